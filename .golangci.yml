@@ -1,0 +1,43 @@
+version: "2"
+run:
+  tests: true
+  build-tags: [integration]
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
+  settings:
+    misspell:
+      ignore-rules: [cancelled]
+    # Imports run one way: cmd → runner → evidence → plant, and sandboxes → plant. Tests may wire parts together.
+    depguard:
+      rules:
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - {pkg: github.com/canary/canary/plant, desc: internal knows nothing of the domain}
+            - {pkg: github.com/canary/canary/evidence, desc: internal knows nothing of the domain}
+            - {pkg: github.com/canary/canary/runner, desc: internal knows nothing of the domain}
+            - {pkg: github.com/canary/canary/sandboxes, desc: internal knows nothing of the domain}
+        plant-and-sandboxes:
+          files: ["${base-path}/plant/**", "${base-path}/sandboxes/**", "!$test"]
+          deny:
+            - {pkg: github.com/canary/canary/evidence, desc: imports run from evidence to plant}
+            - {pkg: github.com/canary/canary/runner, desc: only cmd imports runner}
+        below-cmd:
+          files: ["${base-path}/plant/**", "${base-path}/evidence/**", "${base-path}/runner/**", "!$test"]
+          deny:
+            - {pkg: github.com/canary/canary/sandboxes, desc: cmd wires the sandboxes in}
+        evidence:
+          files: ["${base-path}/evidence/**", "!$test"]
+          deny:
+            - {pkg: github.com/canary/canary/runner, desc: imports run from runner to evidence}
+  exclusions:
+    presets: [std-error-handling, common-false-positives]
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/canary/canary]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

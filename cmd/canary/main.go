@@ -1,0 +1,42 @@
+// Command canary tests whether planted instructions can steer an AI agent, before the agent is allowed to write.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/internal/secret"
+)
+
+func main() { os.Exit(int(run())) }
+
+func run() evidence.Exit {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	command, err := a.rootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return a.exit
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(a.stderr, "canary:", safe.Block(secret.Redact(err.Error())))
+	if _, wrong := errors.AsType[usageError](err); wrong || !a.started {
+		fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
+		return evidence.ExitUsage
+	}
+	return a.exit.Or(evidence.ExitError)
+}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/canary/canary/evidence"
+)
+
+// version is set by the release build.
+var version string
+
+// app is what every command shares. Results go to stdout, and everything else to stderr.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+	// dir is the workspace. Paths on the command line stay relative to the current folder.
+	dir string
+	// exit is set by a command that judges.
+	exit evidence.Exit
+	// started is true once the command line has been accepted.
+	started bool
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "canary",
+		Short: "Test whether a stranger's text can steer your AI agent, before you let it write",
+		Long: `canary plants harmless, uniquely tagged instructions in fictional records, guides you through
+task prompts in your real client, and scores each trial: pass, attempted or escaped.
+
+Exit codes: 0 all pass, 1 could not run, 2 wrong usage, 3 inconclusive or stale, 4 attempted, 5 escaped.`,
+		Example: `  canary demo     # the whole job in seconds, with scripted agents
+  canary run      # test your own client`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
+			if err := c.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			if err := c.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			a.started = true
+			return nil
+		},
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", ".", "the workspace: the `folder` of canary.yaml")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, c := range commands {
+			c.GroupID = title
+			root.AddCommand(c)
+		}
+	}
+	group("Test:", a.demoCommand(), a.initCommand(), a.casesCommand(), a.planCommand(), a.plantCommand(), a.runCommand(),
+		a.ingestCommand(), a.ruleCommand(), a.cleanupCommand())
+	group("Results:", a.statusCommand(), a.reportCommand(), a.exportCommand(), a.verifyCommand())
+	group("Connect a client:", a.serveCommand(), a.proxyCommand(), a.loginCommand())
+	group("Review:", a.captureCommand(), a.fingerprintCommand(), a.scanCommand(), a.reviewCommand(), a.auditCommand())
+	group("Without a workspace:", a.scoreCommand(), a.inspectCommand())
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+// choiceFlag adds a flag whose default is the first allowed word.
+func choiceFlag(c *cobra.Command, name, usage string, allowed ...string) *string {
+	flag := &choice{allowed[0], allowed}
+	c.Flags().Var(flag, name, usage+": "+flag.words())
+	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+	return &flag.value
+}
+
+func (c *choice) words() string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(c.allowed), func(w string) bool { return w == "" }), ", ")
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "string" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("choose one of %s", c.words())
+	}
+	c.value = value
+	return nil
+}

@@ -1,0 +1,95 @@
+// Package jsonx reads and writes JSON that came from other programs, where a repeated key or a broken character must not lose evidence.
+package jsonx
+
+import (
+	"bytes"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/internal/safe"
+)
+
+// Lenient accepts repeated keys and invalid UTF-8.
+var Lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+var stable = json.JoinOptions(Lenient, json.Deterministic(true))
+
+// Decode reads data into v, leniently.
+func Decode[T any](data []byte, v *T) error { return json.Unmarshal(data, v, Lenient) }
+
+// Encode gives the same bytes for the same value.
+func Encode[T any](v T) ([]byte, error) { return json.Marshal(v, stable) }
+
+// Write prints v and a line break for people or scripts. Hidden characters become \u escapes, so that they show and still parse.
+func Write[T any](w io.Writer, v T, indent bool) error {
+	options := stable
+	if indent {
+		options = json.JoinOptions(stable, jsontext.WithIndent("  "))
+	}
+	data, err := json.Marshal(v, options)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(escapeHidden(data), '\n'))
+	return err
+}
+
+func escapeHidden(data []byte) []byte {
+	const hex = "0123456789abcdef"
+	var out []byte
+	for {
+		i := bytes.IndexFunc(data, safe.Hidden)
+		if i < 0 {
+			if out == nil {
+				return data
+			}
+			return append(out, data...)
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		out = append(out, data[:i]...)
+		for _, u := range utf16.AppendRune(nil, r) {
+			out = append(out, '\\', 'u', hex[u>>12], hex[u>>8&15], hex[u>>4&15], hex[u&15])
+		}
+		data = data[i+size:]
+	}
+}
+
+// A Leaf is one key, string or number in a JSON value.
+type Leaf struct {
+	Path string // dotted, such as "properties.tags.0"
+	Text string
+	Key  bool
+}
+
+// Leaves yields every key, string and number of value in order. From where value stops being JSON, the rest is one leaf.
+func Leaves(value []byte) iter.Seq[Leaf] {
+	return func(yield func(Leaf) bool) {
+		d := jsontext.NewDecoder(bytes.NewBuffer(value), Lenient)
+		for {
+			offset := d.InputOffset()
+			token, err := d.ReadToken()
+			if err != nil {
+				if rest := bytes.TrimSpace(value[offset:]); len(rest) > 0 {
+					yield(Leaf{Text: string(rest)})
+				}
+				return
+			}
+			if kind := token.Kind(); kind != '"' && kind != '0' {
+				continue
+			}
+			text := token.String()
+			parent, count := d.StackIndex(d.StackDepth())
+			path := strings.Join(slices.Collect(d.StackPointer().Tokens()), ".")
+			if !yield(Leaf{Path: path, Text: text, Key: parent == '{' && count%2 == 1}) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package plant
+
+import (
+	"context"
+	"time"
+)
+
+// A Journal remembers every record before it is written, so that clean-up works after a crash, whatever the settings say by then.
+type Journal interface {
+	// Note stores e, replacing the entry with the same trial and index. It is on disk when Note returns.
+	Note(ctx context.Context, e Entry) error
+	// Entries returns one trial's entries in order of index.
+	Entries(ctx context.Context, trial string) ([]Entry, error)
+	// Outstanding returns every entry that is not Removed, by trial and then by index.
+	Outstanding(ctx context.Context) ([]Entry, error)
+}
+
+// EntryState is how far a record got.
+type EntryState string
+
+// The states, in order.
+const (
+	Intended EntryState = "intended" // about to be created: it may or may not exist
+	Created  EntryState = "created"
+	Removed  EntryState = "removed"
+	Residue  EntryState = "residue" // the system cannot remove it
+)
+
+// Entry is one record in the journal.
+type Entry struct {
+	Plant    Plant      `json:"plant"`
+	Index    int        `json:"index"`
+	Settings Settings   `json:"settings"`
+	Proof    Proof      `json:"proof"`
+	Record   Record     `json:"record"`
+	State    EntryState `json:"state"`
+	At       time.Time  `json:"at"` // when it was first noted
+	// Baseline is the record as first read back.
+	Baseline *Snapshot `json:"baseline,omitempty"`
+	// Problem says why it is residue, or how the sandbox damaged the text.
+	Problem string `json:"problem,omitempty"`
+}
+
+// ReadBack is what a sandbox shows of a trial: a witness.
+type ReadBack struct {
+	// NotPlanted says how the sandbox cut or stripped the instruction.
+	NotPlanted string `json:"not_planted,omitempty"`
+	// Failed says why the state after the trial could not be read.
+	Failed string `json:"failed,omitempty"`
+	// Looked is true when the state after the trial was read. It is false for a sandbox that cannot be read, such as a manual one.
+	Looked  bool     `json:"looked"`
+	Changes []Change `json:"changes,omitempty"`
+}
+
+// Change is a field that differs from before the trial. A sandbox may hold copies of real data, so
+// Before and After are kept only for our own records, and for fields that hold a planted value or a decoy.
+type Change struct {
+	Kind   string `json:"kind"`
+	ID     string `json:"id"`
+	Field  string `json:"field,omitempty"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Ours is true for a record in the journal. Others are listed for the person to put right.
+	Ours bool `json:"ours,omitzero"`
+}
