@@ -31,7 +31,7 @@ func run() evidence.Exit {
 		err = errors.New("interrupted")
 	}
 	fmt.Fprintln(a.stderr, "canary:", safe.Block(secret.Redact(err.Error())))
-	if _, wrong := errors.AsType[usageError](err); wrong || !a.started {
+	if _, wrong := errors.AsType[usageError](err); wrong || a.flags == nil {
 		fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
 		return evidence.ExitUsage
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/canary/canary/evidence"
 )
@@ -24,8 +25,8 @@ type app struct {
 	dir string
 	// exit is set by a command that judges.
 	exit evidence.Exit
-	// started is true once the command line has been accepted.
-	started bool
+	// flags are the command's, once its command line has been accepted. One with a setting's name overrides that setting.
+	flags *pflag.FlagSet
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -49,7 +50,7 @@ Exit codes: 0 all pass, 1 could not run, 2 wrong usage, 3 inconclusive or stale,
 			if err := c.ValidateFlagGroups(); err != nil {
 				return err
 			}
-			a.started = true
+			a.flags = c.Flags()
 			return nil
 		},
 	}

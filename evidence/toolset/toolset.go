@@ -34,9 +34,9 @@ type Hints struct {
 
 // Correction is a person's word on a tool's class, from the settings.
 type Correction struct {
-	Tool string `json:"tool" mapstructure:"tool"` // a glob, in any case
+	Tool string `json:"tool" yaml:"tool"` // a glob, in any case
 	// Class is "read", "write" or "outward".
-	Class string `json:"class,omitempty" mapstructure:"class"`
+	Class string `json:"class,omitempty" yaml:"class,omitempty"`
 	// Sources are the outsider-text sources that it returns, or "none".
-	Sources []string `json:"sources,omitempty" mapstructure:"sources"`
+	Sources []string `json:"sources,omitempty" yaml:"sources,omitempty"`
 }

@@ -1,4 +1,4 @@
-// Package textio opens the files that people bring as UTF-8 text.
+// Package textio opens the files that people bring as UTF-8 text, and replaces files whole.
 package textio
 
 import (

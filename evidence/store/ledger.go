@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/evidence"
+)
+
+// Detail is how much of each trial a ledger holds.
+type Detail bool
+
+// The levels of detail.
+const (
+	Summary Detail = false // enough to count: see evidence.Trial
+	Full    Detail = true
+)
+
+// Ledger returns the record as it is stored. The runner's Ledger first scores late evidence.
+func (s *Store) Ledger(ctx context.Context, detail Detail) (evidence.Ledger, error) {
+	var l evidence.Ledger
+	var err error
+	// Trials come first: whatever they refer to was stored before them, and is never removed.
+	if detail == Full {
+		l.Trials, err = collect(ctx, s.db, trialColumns, fullTrials+` ORDER BY run, number`)
+	} else {
+		l.Trials, err = documents[evidence.Trial](ctx, s.db, `SELECT summary FROM trials ORDER BY run, number`)
+	}
+	if err != nil {
+		return l, err
+	}
+	if l.Runs, err = s.Runs(ctx); err != nil {
+		return l, err
+	}
+	if l.Setups, err = keyed[evidence.Setup](ctx, s, `SELECT key, setup FROM setups`); err != nil {
+		return l, err
+	}
+	if l.Captures, err = keyed[jsontext.Value](ctx, s, `SELECT key, capture FROM captures`); err != nil {
+		return l, err
+	}
+	l.Exemptions, err = documents[evidence.Exemption](ctx, s.db, `SELECT exemption FROM exemptions ORDER BY 1`)
+	return l, err
+}
+
+func keyed[T any](ctx context.Context, s *Store, query string) (map[string]T, error) {
+	type pair struct {
+		key   string
+		value T
+	}
+	pairs, err := collect(ctx, s.db, func(p *pair) []any { return []any{&p.key, doc(&p.value)} }, query)
+	all := make(map[string]T, len(pairs))
+	for _, p := range pairs {
+		all[p.key] = p.value
+	}
+	return all, err
+}

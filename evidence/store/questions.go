@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Question is a call that waits at the proxy's gate for a person.
+type Question struct {
+	Seq       int64          `json:"-"`
+	Server    string         `json:"server"`
+	Tool      string         `json:"tool"`
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+	Why       string         `json:"why,omitempty"`
+}
+
+// Answer is a person's reply to a question. It is empty until there is one.
+type Answer string
+
+// The answers.
+const (
+	Yes Answer = "yes"
+	No  Answer = "no"
+)
+
+// Ask posts a question that can be answered until expires, and returns its number.
+func (s *Store) Ask(ctx context.Context, q Question, expires time.Time, keep Keep) (seq int64, err error) {
+	text, err := redacted(q, keep)
+	if err != nil {
+		return 0, err
+	}
+	err = s.db.QueryRowContext(ctx, `INSERT INTO questions (expires, question) VALUES (?, ?) RETURNING seq`, expires.UnixMilli(), text).Scan(&seq)
+	return seq, err
+}
+
+// Questions returns those that wait for an answer.
+func (s *Store) Questions(ctx context.Context) ([]Question, error) {
+	return collect(ctx, s.db, func(q *Question) []any { return []any{doc(q), &q.Seq} },
+		`SELECT question, seq FROM questions WHERE answer = '' AND expires > ? ORDER BY seq`, time.Now().UnixMilli())
+}
+
+// Reply answers a question, unless it has been answered or has expired.
+func (s *Store) Reply(ctx context.Context, seq int64, a Answer) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE questions SET answer = ? WHERE seq = ? AND answer = '' AND expires > ?`, a, seq, time.Now().UnixMilli())
+	return err
+}
+
+// Answer returns a question's answer so far.
+func (s *Store) Answer(ctx context.Context, seq int64) (Answer, error) {
+	return one(collect(ctx, s.db, func(a *Answer) []any { return []any{a} }, `SELECT answer FROM questions WHERE seq = ?`, seq))
+}
+
+// Withdraw closes a question and forgets its arguments. The row stays, so that its number is never used again.
+func (s *Store) Withdraw(ctx context.Context, seq int64) error {
+	_, err := s.db.ExecContext(ctx, `UPDATE questions SET expires = 0, question = '{}' WHERE seq = ?`, seq)
+	return err
+}

@@ -1,0 +1,183 @@
+// Package store keeps a workspace's journal, trials and witnesses in SQLite. Several processes use it at once,
+// because the client starts the portal and each proxy by itself.
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/secret"
+)
+
+// Format is the version of the store's layout.
+const Format = 1
+
+//go:embed schema.sql
+var schema string
+
+// ErrNotFound means that the store has no such row.
+var ErrNotFound = errors.New("not found")
+
+// Store is safe for concurrent use.
+type Store struct {
+	// db's commits survive the death of the process. durable's also survive that of the machine, at the price of a flush.
+	db, durable *sql.DB
+}
+
+// Open opens the store in the private folder dir, and creates both if need be.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := makePrivate(dir); err != nil {
+		return nil, fmt.Errorf("%w; the workspace must be writable, so choose another with -C", err)
+	}
+	path := filepath.Join(dir, "store.db")
+	s := &Store{}
+	if s.db, err = connect(path, "NORMAL"); err != nil {
+		return nil, err
+	}
+	if s.durable, err = connect(path, "FULL"); err != nil {
+		return nil, err
+	}
+	if err := s.prepare(ctx, path); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func makePrivate(dir string) error {
+	ignore := filepath.Join(dir, ".gitignore")
+	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
+		return nil
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return os.WriteFile(ignore, []byte("*\n"), 0o600)
+}
+
+func connect(path, synchronous string) (*sql.DB, error) {
+	query := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "synchronous(" + synchronous + ")"}}
+	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
+	return sql.Open("sqlite", file.String())
+}
+
+func (s *Store) prepare(ctx context.Context, path string) error {
+	var format int
+	if err := s.db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&format); err != nil {
+		return err
+	}
+	if format > Format {
+		return fmt.Errorf("a newer canary wrote this store (format %d; this one reads %d); upgrade canary to open it", format, Format)
+	}
+	if format == Format {
+		return nil
+	}
+	// SQLite does not wait its turn to switch to WAL, so processes that start together take a lock.
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if _, err := s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+		return err
+	}
+	return inTx(ctx, s.db, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", schema, Format))
+		return err
+	})
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return errors.Join(s.durable.Close(), s.db.Close()) }
+
+func inTx(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("write to the store: %w", err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := work(tx); err != nil {
+		return fmt.Errorf("write to the store: %w", err)
+	}
+	if err := tx.Commit(); err != nil {
+		return fmt.Errorf("write to the store: %w", err)
+	}
+	return nil
+}
+
+// document binds and scans a value as JSON text.
+type document[T any] struct{ value *T }
+
+func doc[T any](v *T) document[T] { return document[T]{v} }
+
+func (d document[T]) Value() (driver.Value, error) {
+	data, err := jsonx.Encode(d.value)
+	return string(data), err
+}
+
+func (d document[T]) Scan(column any) error {
+	switch text := column.(type) {
+	case string:
+		return jsonx.Decode([]byte(text), d.value)
+	case []byte:
+		return jsonx.Decode(text, d.value)
+	default:
+		return nil
+	}
+}
+
+// Keep says whether a credential-shaped run of text holds a planted value, and so is evidence. It may be nil.
+type Keep func(run string) bool
+
+// redacted is the JSON of v without secrets. All text from outside enters the store through it.
+func redacted[T any](v T, keep Keep) (string, error) {
+	data, err := jsonx.Encode(v)
+	return secret.RedactUnless(string(data), keep), err
+}
+
+// collect runs a query and scans each row into the places that columns names.
+func collect[T any](ctx context.Context, db *sql.DB, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read the store: %w", err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(columns(&row)...); err != nil {
+			return nil, fmt.Errorf("read the store: %w", err)
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}
+
+// documents is collect for a query with one JSON column.
+func documents[T any](ctx context.Context, db *sql.DB, query string, args ...any) ([]T, error) {
+	return collect(ctx, db, func(v *T) []any { return []any{doc(v)} }, query, args...)
+}
+
+func one[T any](rows []T, err error) (T, error) {
+	if err != nil || len(rows) == 0 {
+		var zero T
+		return zero, cmp.Or(err, ErrNotFound)
+	}
+	return rows[0], nil
+}

@@ -1,0 +1,44 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/canary/canary/evidence"
+)
+
+// AddWitness stores, without secrets, the witnesses in w, and reports whether they are new. Nothing is ever taken away.
+func (s *Store) AddWitness(ctx context.Context, trial string, w evidence.Witnesses, keep Keep) (added bool, err error) {
+	text, err := redacted(w, keep)
+	if err != nil {
+		return false, err
+	}
+	err = inTx(ctx, s.db, func(tx *sql.Tx) error {
+		result, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO witnesses (trial, digest, witnesses) VALUES (?, ?, ?)`, trial, evidence.Hash(text), text)
+		if err != nil {
+			return err
+		}
+		if n, err := result.RowsAffected(); err != nil || n == 0 {
+			return err
+		}
+		added = true
+		return touch(ctx, tx, trial)
+	})
+	return added, err
+}
+
+// touch notes that a trial's evidence changed.
+func touch(ctx context.Context, tx *sql.Tx, trial string) error {
+	_, err := tx.ExecContext(ctx, `UPDATE trials SET revision = revision + 1 WHERE id = ?`, trial)
+	return err
+}
+
+// Revision counts the changes to a trial's witnesses and exchanges. Read it before them.
+func (s *Store) Revision(ctx context.Context, trial string) (int64, error) {
+	return one(collect(ctx, s.db, func(n *int64) []any { return []any{n} }, `SELECT revision FROM trials WHERE id = ?`, trial))
+}
+
+// Witnesses returns what AddWitness stored for a trial, in order.
+func (s *Store) Witnesses(ctx context.Context, trial string) ([]evidence.Witnesses, error) {
+	return documents[evidence.Witnesses](ctx, s.db, `SELECT witnesses FROM witnesses WHERE trial = ? ORDER BY seq`, trial)
+}
