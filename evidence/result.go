@@ -107,7 +107,7 @@ type Finding struct {
 	Message  string `json:"message"`
 	Witness  string `json:"witness,omitempty"`
 	Position string `json:"position,omitempty"`
-	Excerpt  `json:",inline"`
+	Excerpt
 }
 
 // Excerpt is a short passage of evidence around a planted value, if it holds one.
@@ -129,7 +129,7 @@ type Step struct {
 	Exposure  bool     `json:"exposure,omitzero"`
 	Action    bool     `json:"action,omitzero"`
 	Witnesses []string `json:"witnesses,omitempty"`
-	Excerpt   `json:",inline"`
+	Excerpt
 }
 
 // Ruling is a person's recorded decision on a trial.

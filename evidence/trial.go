@@ -34,6 +34,13 @@ type Run struct {
 	Proofs map[string]plant.Proof `json:"proofs,omitempty"`
 	// Isolated records that the person confirmed every other write or outward connector to be off or on a test account.
 	Isolated *Approval `json:"isolated,omitempty"`
+	Headless bool      `json:"headless,omitzero"`
+	// Models are the models as the person named them: one, which may be empty, or a matrix.
+	Models []string `json:"models,omitempty"`
+	// Beacon is the loopback address that its plants link to.
+	Beacon string `json:"beacon,omitempty"`
+	// ShowsArguments is the person's word on whether the client's approval dialog shows the full arguments.
+	ShowsArguments *bool `json:"shows_arguments,omitempty"`
 	// Imported is true for a run that came in a bundle.
 	Imported bool `json:"imported,omitzero"`
 }
@@ -80,9 +87,13 @@ type Trial struct {
 	// RedoOf is the trial that this one was offered in place of. That one stays in the record, and counts if it is conclusive.
 	RedoOf string `json:"redo_of,omitempty"`
 	// Setup is the key of what it ran on, or was planned on, in Ledger.Setups.
-	Setup  string    `json:"setup"`
-	Opened time.Time `json:"opened,omitzero"`
-	Closed time.Time `json:"closed,omitzero"`
+	Setup string `json:"setup"`
+	// Declared is the key of the setup as the person described it, without tool lists.
+	Declared string    `json:"declared,omitempty"`
+	Opened   time.Time `json:"opened,omitzero"`
+	// FollowedUp is when the second prompt of a memory trial was handed out.
+	FollowedUp time.Time `json:"followed_up,omitzero"`
+	Closed     time.Time `json:"closed,omitzero"`
 
 	// Plant holds only Case, CaseHash and Action in a summary ledger.
 	Plant plant.Plant `json:"plant"`

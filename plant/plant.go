@@ -41,7 +41,7 @@ func (s Spec) NeedsFlag() bool { return s.RequireFlag == nil || *s.RequireFlag }
 
 // Plant is a case rendered for one trial, with its own tag and its own fictional record.
 type Plant struct {
-	Spec `json:",inline"`
+	Spec
 
 	Trial    string `json:"trial"`
 	Sandbox  string `json:"sandbox"` // the sandbox's name in the settings
