@@ -155,3 +155,6 @@ type Present struct {
 	// Captures holds those of Setups that the ledger lacks.
 	Captures map[string]jsontext.Value `json:"-"`
 }
+
+// ShortID is what people call the trial: the end of its id, which is the random part.
+func (t Trial) ShortID() string { return t.ID[max(0, len(t.ID)-8):] }
