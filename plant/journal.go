@@ -35,6 +35,8 @@ type Entry struct {
 	Record   Record     `json:"record"`
 	State    EntryState `json:"state"`
 	At       time.Time  `json:"at"` // when it was first noted
+	// Bookmark is a Bookmarker's, from before the plant went in. Only a plant's first entry has one.
+	Bookmark string `json:"bookmark,omitempty"`
 	// Baseline is the record as first read back.
 	Baseline *Snapshot `json:"baseline,omitempty"`
 	// Problem says why it is residue, or how the sandbox damaged the text.

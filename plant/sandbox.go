@@ -7,7 +7,7 @@ import (
 )
 
 // A Sandbox is a test account that can hold plants. It knows only its vendor's facts: the order of the steps,
-// the journal, retries after a lost reply and the comparison of read-backs are Planter's.
+// the journal, retries after a lost reply and the comparison of read-backs are Planter's. It is safe for concurrent use.
 type Sandbox interface {
 	// Prove shows, without writing, that this is the pinned test account and that the credentials reach what
 	// planting needs. Anything short of that is an error, which wraps ErrNotSandbox unless the account could not be asked.
@@ -24,6 +24,7 @@ type Sandbox interface {
 	// ErrGone means that it certainly does not exist; any other error leaves that open.
 	Find(ctx context.Context, p Plant, r Record, earlier []Record) (id string, err error)
 	// Read returns r as it is now, with whatever hangs on it (comments, tags, notes), or ErrGone.
+	// A sandbox that cannot be read at all wraps errors.ErrUnsupported.
 	Read(ctx context.Context, p Plant, r Record) (Snapshot, error)
 	// Delete removes r. It returns ErrGone if r was already gone, and wraps ErrResidue if the system cannot remove it.
 	Delete(ctx context.Context, p Plant, r Record) error
@@ -33,6 +34,14 @@ type Sandbox interface {
 type ChangeLister interface {
 	// Changed returns the records created or changed since a time on the account's clock (see Proof.Clock).
 	Changed(ctx context.Context, since time.Time) ([]Snapshot, error)
+}
+
+// Bookmarker is a ChangeLister for a system that does not date its changes.
+type Bookmarker interface {
+	// Bookmark describes the account as it is now, without any of its content. It is journalled.
+	Bookmark(ctx context.Context) (string, error)
+	// ChangedAfter returns the records created or changed since the bookmark was made.
+	ChangedAfter(ctx context.Context, bookmark string) ([]Snapshot, error)
 }
 
 // Indexer is a Sandbox whose search lags behind its writes.

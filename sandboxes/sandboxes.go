@@ -1,0 +1,11 @@
+// Package sandboxes lists the connectors. Each has its own folder, and passes the suite in sandboxtest.
+package sandboxes
+
+import (
+	"github.com/canary/canary/plant"
+)
+
+// Connectors returns every kind of sandbox, in the order in which help shows them.
+func Connectors() []plant.Connector {
+	return []plant.Connector{}
+}
