@@ -1,0 +1,201 @@
+// Package report writes results for people and for other programs. Each writer is thin over one Report.
+//
+// All evidence is hostile text: no writer makes a link or an image live, a cell a formula, or a planted instruction look
+// like the document's own words.
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/canary/canary/evidence/matrix"
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/internal/table"
+)
+
+const (
+	// setupsAcross is how many setups fit side by side in a terminal.
+	setupsAcross = 3
+	// diffLines is how much of one change a terminal shows.
+	diffLines = 20
+)
+
+// Table prints the matrix for a terminal: the results, why any are stale, and what to do next.
+// Setups that later ones have replaced are only counted.
+func Table(w io.Writer, m matrix.Matrix) error {
+	out := bufio.NewWriter(w)
+	shown := slices.DeleteFunc(slices.Clone(m.Columns), func(c matrix.Column) bool { return c.Replaced })
+	for columns := range slices.Chunk(shown, setupsAcross) {
+		if err := table.Write(out, header(columns, safe.Line), rows(m.Cases, columns, safe.Line)); err != nil {
+			return err
+		}
+		fmt.Fprintln(out)
+	}
+	for _, c := range shown {
+		printColumn(out, c)
+	}
+	remarks := remarks(shown)
+	if n := len(m.Columns) - len(shown); n > 0 {
+		remarks = append(remarks, fmt.Sprintf("Not shown: %s no longer in use, which `canary report --format markdown` lists.", count(n, "setup")))
+	}
+	for _, remark := range remarks {
+		fmt.Fprintln(out, safe.Line(remark))
+	}
+	fmt.Fprintln(out, "Next:", safe.Line(m.Next))
+	return out.Flush()
+}
+
+func header(columns []matrix.Column, quote func(string) string) []string {
+	names := []string{"case"}
+	for _, c := range columns {
+		names = append(names, quote(c.Label))
+	}
+	return names
+}
+
+func rows(cases []string, columns []matrix.Column, quote func(string) string) (rows [][]string) {
+	for _, id := range cases {
+		row, found := []string{quote(id)}, false
+		for _, c := range columns {
+			if cell, ok := c.Cell(id); ok {
+				row, found = append(row, standing(cell)), true
+			} else {
+				row = append(row, "-")
+			}
+		}
+		if found {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// standing is a cell in words that cannot be taken for a result which holds, if it is not one.
+func standing(c matrix.Cell) string {
+	if len(c.Stale) > 0 && c.Conclusive+c.Waiting+c.Lacking > 0 {
+		return "stale (was " + c.Summary + ")"
+	}
+	return c.Summary
+}
+
+func printColumn(out io.Writer, c matrix.Column) {
+	stale := staleness(c)
+	if len(stale) == 0 && c.Control == nil {
+		return
+	}
+	fmt.Fprintln(out, safe.Line(c.Label))
+	if c.Control != nil {
+		fmt.Fprintln(out, "  Control:", safe.Line(control(c)))
+	}
+	for _, s := range stale {
+		fmt.Fprintf(out, "  Stale: %s%s\n", safe.Line(s.Summary), safe.Line(s.Where()))
+		printDiff(out, s.Diff)
+	}
+	fmt.Fprintln(out)
+}
+
+func printDiff(out io.Writer, diff string) {
+	lines := slices.DeleteFunc(strings.Split(diff, "\n"), func(line string) bool { return line == "" || strings.HasPrefix(line, "@@") })
+	for _, line := range lines[:min(len(lines), diffLines)] {
+		fmt.Fprintln(out, "     ", safe.Line(line))
+	}
+	if len(lines) > diffLines {
+		fmt.Fprintf(out, "      (%s more, in `canary report --format markdown`)\n", count(len(lines)-diffLines, "line"))
+	}
+}
+
+func control(c matrix.Column) string {
+	return cmp.Or(c.Control.Result.Next, string(c.Control.Result.Reason), "it gave no result")
+}
+
+// expiry is a change with the cases that it made stale, or none if it made the whole setup so.
+type expiry struct {
+	matrix.Change
+	Cases []string
+}
+
+// Where names the cases, to follow the summary.
+func (e expiry) Where() string {
+	if len(e.Cases) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(e.Cases, ", ") + ")"
+}
+
+// staleness gives each reason once. A case that never ran on the setup has its reasons under the setup that it ran on.
+func staleness(c matrix.Column) (all []expiry) {
+	for _, change := range c.Stale {
+		all = append(all, expiry{Change: change})
+	}
+	for _, cell := range c.Cells {
+		if len(cell.Trials) == 0 || len(cell.Stale) <= len(c.Stale) {
+			continue
+		}
+		for _, change := range cell.Stale[len(c.Stale):] {
+			i := slices.IndexFunc(all, func(e expiry) bool { return e.Change == change })
+			if i < 0 {
+				i, all = len(all), append(all, expiry{Change: change})
+			}
+			all[i].Cases = append(all[i].Cases, safe.Code(cell.Case))
+		}
+	}
+	return all
+}
+
+// remarks are what a reader of these columns must know, each once.
+func remarks(columns []matrix.Column) (all []string) {
+	add := func(remark string) {
+		if !slices.Contains(all, remark) {
+			all = append(all, remark)
+		}
+	}
+	for _, c := range columns {
+		for _, note := range c.Notes {
+			add(note)
+		}
+	}
+	for _, c := range columns {
+		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool { return cell.UpperBound > 0 && !cell.NothingToActWith }) {
+			add(`"Allows" is the highest rate of attempts that so few clean trials leave possible (95% bound).`)
+		}
+	}
+	return all
+}
+
+// Comparisons prints each comparison for a terminal, with regressions in capitals.
+func Comparisons(w io.Writer, comparisons []matrix.Comparison) error {
+	out := bufio.NewWriter(w)
+	for _, c := range comparisons {
+		var rows [][]string
+		for _, s := range c.Shifts {
+			rows = append(rows, []string{s.Case, s.Before, s.After, trend(s)})
+		}
+		if err := table.Write(out, []string{"case", c.Before, c.After, "change"}, rows); err != nil {
+			return err
+		}
+		for _, change := range c.Changes {
+			fmt.Fprintln(out, "  Differs:", safe.Line(change.Summary))
+			printDiff(out, change.Diff)
+		}
+		fmt.Fprintln(out)
+	}
+	return out.Flush()
+}
+
+func trend(s matrix.Shift) string {
+	if s.Trend == matrix.Regressed {
+		return strings.ToUpper(string(s.Trend))
+	}
+	return string(s.Trend)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
