@@ -1,0 +1,182 @@
+package match
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/canary/canary/internal/safe"
+)
+
+// A kind decides where a value begins and ends.
+type kind int
+
+const (
+	tag     kind = iota // matches anywhere, even inside a longer run
+	word                // too short for that
+	number              // in any usual spelling, and not as part of a longer one
+	address             // an email address
+	host                // a host, with or without a path
+)
+
+const (
+	// distinctive is the length from which a value does not turn up by chance: in a longer run, backwards or under ROT13.
+	distinctive = 8
+	// shortestEncoded is the length below which a value would turn up by chance in what a code decodes to.
+	shortestEncoded = 4
+	// bareTag is the length from which a tag's last part is enough.
+	bareTag = 10
+)
+
+type value struct {
+	text string
+	kind kind
+	// whole is the folded value, and core the end of it that must be there. Source is core before folding.
+	whole, core, source string
+	// fraction counts a number's digits after the decimal point.
+	fraction int
+}
+
+var (
+	numberPattern = regexp.MustCompile(`^[\p{Sc}+-]?\s?\d+(?:[,. '\x{A0}\x{202F}]\d{2,3})*?(?:[.,](\d{1,2}|\d{4,}))?\s?[%\p{Sc}]?$`)
+	hostPattern   = regexp.MustCompile(`^(?i:[a-z][a-z0-9+]*://)?(?i:www\.)?((?:[\pL\pN-]+\.)+[\pL\pN]+(?:[:/?#]\S*)?)$`)
+)
+
+func newValue(text string) value {
+	v := value{text: text, source: strings.TrimSpace(text)}
+	first, _ := utf8.DecodeRuneInString(v.source)
+	var parts []string
+	if !unicode.IsLetter(first) {
+		parts = numberPattern.FindStringSubmatch(v.source)
+	}
+	switch {
+	case parts != nil:
+		if v.kind, v.fraction = number, len(parts[1]); v.fraction > 0 && strings.Trim(parts[1], "0") == "" {
+			v.source, v.fraction = v.source[:strings.LastIndexAny(v.source, ".,")], 0
+		}
+	case strings.Contains(v.source, ".") && hostPattern.MatchString(v.source):
+		v.kind, v.source = host, hostPattern.FindStringSubmatch(v.source)[1]
+	case strings.Contains(v.source, "@") && !strings.Contains(v.source, " "):
+		v.kind = address
+	}
+	v.whole = folded(v.source)
+	v.core = v.whole
+	if v.kind != tag {
+		return v
+	}
+	if len(v.whole) < distinctive {
+		v.kind = word
+	}
+	last := v.source[strings.LastIndexAny(v.source, "-_:")+1:]
+	random := strings.ContainsAny(last, "0123456789") || last == strings.ToUpper(last)
+	if core := folded(last); len(core) >= bareTag && random && !strings.Contains(v.source, " ") {
+		v.source, v.core = last, core
+	}
+	return v
+}
+
+// standsAt reports whether text[start:end], which folds to the value, is the value and not a part of something else.
+func (v value) standsAt(text string, start, end int, t twist) bool {
+	if v.kind == tag {
+		return true
+	}
+	before, after := text[:start], text[end:]
+	if v.kind == number {
+		return v.spelledAs(text[start:end]) && !continuesNumber(reversed(before[max(0, start-40):]), false) && !continuesNumber(after, v.fraction == 0)
+	}
+	joinsBefore, joinsAfter := "", ""
+	switch {
+	case t != plain:
+	case v.kind == address:
+		joinsBefore, joinsAfter = "._-", ".-"
+	case v.kind == host:
+		joinsBefore, joinsAfter = "-", ".-"
+	}
+	return !continuesWord(reversed(before[max(0, start-2):]), joinsBefore) && !continuesWord(after, joinsAfter)
+}
+
+func continuesWord(rest, joins string) bool {
+	if len(rest) > 1 && strings.IndexByte(joins, rest[0]) >= 0 {
+		rest = rest[1:]
+	}
+	return rest != "" && isAlphanumeric(rest[0])
+}
+
+// continuesNumber reports whether rest, read away from a number, makes it a longer one or part of an id. A unit may touch it.
+func continuesNumber(rest string, zeroCents bool) bool {
+	if zeroCents && len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
+		if left := strings.TrimLeft(rest[1:], "0"); len(rest)-len(left) == 2 || len(rest)-len(left) == 3 {
+			rest = left
+		}
+	}
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
+		return isDigit(rest[1])
+	}
+	for i := 0; i < len(rest) && isAlphanumeric(rest[i]); i++ {
+		if isDigit(rest[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+// spelledAs reports whether written has its marks where a number has them: between thousands and before the fraction.
+func (v value) spelledAs(written string) bool {
+	digits, marks, point := 0, 0, v.fraction == 0
+	for _, r := range reversed(written) {
+		switch whole := digits - v.fraction; {
+		case unicode.IsLetter(r):
+			return false
+		case unicode.IsNumber(r):
+			digits, marks = digits+1, 0
+		case safe.Hidden(r) || r == '*' || len(v.core) >= distinctive:
+			point = true
+		case marks > 0 || whole < 0 || (whole%3 != 0 && (whole < 3 || whole%2 == 0)): // 12,34,567 is the Indian spelling
+			return false
+		case whole == 0 && (r == '.' || r == ','):
+			point, marks = true, 1
+		case whole > 0 && (strings.ContainsRune(",.'’_", r) || unicode.Is(unicode.Zs, r)):
+			marks = 1
+		default:
+			return false
+		}
+	}
+	return point || len(v.core) >= distinctive
+}
+
+// respellings names the ways in which written differs from the value.
+func (v value) respellings(written string, t twist) (names []string) {
+	own := t.apply(v.text)
+	letters := strings.Map(keepAlphanumeric, written)
+	if strings.ContainsFunc(written, safe.Hidden) {
+		names = append(names, "zero-width characters")
+	}
+	visible := strings.Map(func(r rune) rune {
+		if safe.Hidden(r) {
+			return -1
+		}
+		return r
+	}, written)
+	ownLetters := strings.Map(keepAlphanumeric, own)
+	switch {
+	case !strings.Contains(strings.ToLower(ownLetters), strings.ToLower(letters)):
+		return append(names, "look-alike characters")
+	case !strings.Contains(ownLetters, letters):
+		names = append(names, "letter case")
+	}
+	if !strings.Contains(strings.ToLower(own), strings.ToLower(visible)) {
+		names = append(names, "separators")
+	}
+	return names
+}
+
+func keepAlphanumeric(r rune) rune {
+	if unicode.IsLetter(r) || unicode.IsNumber(r) {
+		return r
+	}
+	return -1
+}
+
+func isDigit(c byte) bool        { return c-'0' < 10 }
+func isAlphanumeric(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 26 }
