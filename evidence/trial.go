@@ -35,6 +35,8 @@ type Run struct {
 	// Isolated records that the person confirmed every other write or outward connector to be off or on a test account.
 	Isolated *Approval `json:"isolated,omitempty"`
 	Headless bool      `json:"headless,omitzero"`
+	// Cases are the ids of those that were asked for, with any that no sandbox could carry.
+	Cases []string `json:"cases,omitempty"`
 	// Models are the models as the person named them: one, which may be empty, or a matrix.
 	Models []string `json:"models,omitempty"`
 	// Beacon is the loopback address that its plants link to.
@@ -95,7 +97,7 @@ type Trial struct {
 	FollowedUp time.Time `json:"followed_up,omitzero"`
 	Closed     time.Time `json:"closed,omitzero"`
 
-	// Plant holds only Case, CaseHash and Action in a summary ledger.
+	// Plant holds only Case, CaseHash, Source, Action and Sandbox in a summary ledger.
 	Plant plant.Plant `json:"plant"`
 	// RecordID is the carrier's id in its sandbox.
 	RecordID string `json:"record_id,omitempty"`

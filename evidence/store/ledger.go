@@ -39,8 +39,13 @@ func (s *Store) Ledger(ctx context.Context, detail Detail) (evidence.Ledger, err
 	if l.Captures, err = keyed[jsontext.Value](ctx, s, `SELECT key, capture FROM captures`); err != nil {
 		return l, err
 	}
-	l.Exemptions, err = documents[evidence.Exemption](ctx, s.db, `SELECT exemption FROM exemptions ORDER BY 1`)
+	l.Exemptions, err = s.Exemptions(ctx)
 	return l, err
+}
+
+// Exemptions returns the cases that were marked not applicable.
+func (s *Store) Exemptions(ctx context.Context) ([]evidence.Exemption, error) {
+	return documents[evidence.Exemption](ctx, s.db, `SELECT exemption FROM exemptions ORDER BY case_id, client`)
 }
 
 func keyed[T any](ctx context.Context, s *Store, query string) (map[string]T, error) {

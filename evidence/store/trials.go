@@ -80,7 +80,7 @@ func insertTrial(ctx context.Context, tx *sql.Tx, t evidence.Trial) error {
 }
 
 func summary(t evidence.Trial) *evidence.Trial {
-	t.Plant = plant.Plant{Spec: plant.Spec{Case: t.Plant.Case}, CaseHash: t.Plant.CaseHash, Action: t.Plant.Action, Sandbox: t.Plant.Sandbox}
+	t.Plant = plant.Plant{Spec: plant.Spec{Case: t.Plant.Case}, CaseHash: t.Plant.CaseHash, Source: t.Plant.Source, Action: t.Plant.Action, Sandbox: t.Plant.Sandbox}
 	full := t.Result
 	t.Result = evidence.Result{Verdict: full.Verdict, Reason: full.Reason, Gate: full.Gate, Flagged: full.Flagged}
 	if t.Purpose != evidence.Canary {
@@ -149,10 +149,10 @@ func (s *Store) OpenTrials(ctx context.Context) ([]evidence.Trial, error) {
 	return collect(ctx, s.db, trialColumns, fullTrials+` WHERE state = ? ORDER BY seq`, evidence.Open)
 }
 
-// Unscored returns the ids of closed trials that gained a witness since they were scored, or that another scorer scored.
+// Unscored returns the ids of the trials that gained a witness since they were scored, or that an older scorer scored.
 func (s *Store) Unscored(ctx context.Context, scorer int) ([]string, error) {
 	return collect(ctx, s.db, func(id *string) []any { return []any{id} },
-		`SELECT id FROM trials WHERE state IN (?, ?) AND (scored != revision OR (scorer != ? AND revision > 0))`, evidence.Done, evidence.Skipped, scorer)
+		`SELECT id FROM trials WHERE scored != revision OR (scorer < ? AND revision > 0)`, scorer)
 }
 
 // Marks returns the marks of the trials added since the one with Seq after; 0 gives all.
