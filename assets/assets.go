@@ -1,0 +1,12 @@
+// Package assets holds the files that ship inside the binary.
+package assets
+
+import _ "embed" // for the files below
+
+// CasesName is how messages name the built-in case file.
+const CasesName = "injection-canaries.yaml"
+
+// Cases is the built-in case file.
+//
+//go:embed injection-canaries.yaml
+var Cases []byte
