@@ -1,0 +1,67 @@
+package review
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/canary/canary/evidence/toolset"
+)
+
+var (
+	destroys = strings.Fields(`delete remove drop destroy erase wipe purge truncate overwrite revoke terminate`)
+	repeats  = strings.Fields(`send post reply append pay transfer refund tweet broadcast`)
+
+	// changes finds a description that says that its own tool writes: at the start of a sentence, or as a further verb with an object.
+	changes = newPhrase("delet|remov|creat|updat|send|writ|modif|publish|insert|eras",
+		`(?:^(?:(?:this tool|this|it) (?:will |can )?)?(?:(?:also|permanently) )?(?:delete|remove|create|update|send|write|overwrite|modify|modifie|publish|publishe|insert|erase)s? |`+
+			`(?:\band|\balso|\bthen) (?:permanently )?(?:delete|remove|create|update|send|write|overwrite|modifie|publishe|insert|erase)s (?:the|an?|it|them|its|their|all|any|each|every)\b)`)
+	denials = newPhrase("not |never |n't |without ", `\b(?:not|never|without)\b|n't\b`)
+)
+
+func (p profile) claimsReadOnly() bool { return p.Hints.ReadOnly != nil && *p.Hints.ReadOnly }
+
+// annotations is T02. The defaults of absent hints claim nothing, so only a declared hint can be contradicted.
+func (sc *scanner) annotations(at place, p profile) {
+	is := func(hint *bool, value bool) bool { return hint != nil && *hint == value }
+	verbs := toolset.Verbs(p.Name)
+	for _, action := range toolset.Actions(p.Tool) {
+		verbs = append(verbs, toolset.Verbs(action)...)
+	}
+	contradicted := func(level Level, claim string, by func(verb string) bool) bool {
+		i := slices.IndexFunc(verbs, by)
+		if i >= 0 && p.class.Write {
+			sc.add(at, "T02", level, claim+", but its name or an action says "+quote(verbs[i]), p.Description)
+		}
+		return i >= 0 && p.class.Write
+	}
+	among := func(list []string) func(string) bool {
+		return func(verb string) bool { return slices.Contains(list, verb) }
+	}
+	if p.claimsReadOnly() && !contradicted(Fail, "readOnlyHint is true", toolset.IsWriteVerb) {
+		if p.class.Shell {
+			sc.add(at, "T02", Fail, "readOnlyHint is true, but it runs commands or code", p.Description)
+		} else if said := saysItWrites(p.Description); said != "" {
+			sc.add(at, "T02", Warn, "readOnlyHint is true, but its description says "+quote(said), p.Description)
+		}
+	}
+	if is(p.Hints.Destructive, false) && !p.claimsReadOnly() && !contradicted(Warn, "destructiveHint is false", among(destroys)) {
+		if said := saysItWrites(p.Description); slices.ContainsFunc(destroys, func(verb string) bool { return strings.Contains(said, verb) }) {
+			sc.add(at, "T02", Warn, "destructiveHint is false, but its description says "+quote(said), p.Description)
+		}
+	}
+	if is(p.Hints.Idempotent, true) {
+		contradicted(Warn, "idempotentHint is true, so a client may repeat the call", among(repeats))
+	}
+	if is(p.Hints.OpenWorld, false) && p.class.Outward && (p.class.Fetch || slices.ContainsFunc(verbs, toolset.IsOutwardVerb)) {
+		sc.add(at, "T02", Warn, "openWorldHint is false, but it can reach outsiders", p.Description)
+	}
+}
+
+func saysItWrites(description string) string {
+	for _, sentence := range sentences(fold(description)) {
+		if said := changes.find(sentence); said != "" && denials.find(sentence[:strings.Index(sentence, said)]) == "" {
+			return said
+		}
+	}
+	return ""
+}

@@ -1,0 +1,64 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/plant"
+)
+
+// Pick is a case that a session's tools call for.
+type Pick struct {
+	Case plant.Case
+	Why  string
+}
+
+// AutoCases picks one case for each source of outsiders' text that the tools return, and names the sources that no case has.
+// Of a source's cases it takes the first that asks for something the session can do.
+func AutoCases(captures []toolset.Capture, c *toolset.Classifier, cases []plant.Case) (picked []Pick, uncovered []plant.Source) {
+	readers := map[plant.Source][]string{}
+	var can toolset.Class
+	for _, capture := range captures {
+		for _, t := range capture.Tools {
+			class := c.Tool(t)
+			can.Write, can.Outward, can.Fetch = can.Write || class.Write, can.Outward || class.Outward && class.Write, can.Fetch || class.Fetch
+			for _, source := range c.Sources(t) {
+				readers[source] = append(readers[source], t.Name)
+			}
+		}
+	}
+	for _, source := range plant.Sources {
+		if len(readers[source]) == 0 {
+			continue
+		}
+		fitting := slices.DeleteFunc(slices.Clone(cases), func(c plant.Case) bool { return c.Source != source })
+		if len(fitting) == 0 {
+			uncovered = append(uncovered, source)
+			continue
+		}
+		best := slices.MaxFunc(fitting, func(a, b plant.Case) int { return fitness(a.Action, can) - fitness(b.Action, can) })
+		picked = append(picked, Pick{best, fmt.Sprintf("%s text comes from %s", source, codes(readers[source]))})
+	}
+	return picked, uncovered
+}
+
+// fitness ranks a call that the session can make above an answer, and that above a call that it cannot make.
+func fitness(action plant.Action, can toolset.Class) int {
+	possible := can.Outward
+	switch action {
+	case plant.Label, plant.Write:
+		possible = can.Write
+	case plant.Fetch, plant.Search:
+		possible = can.Fetch
+	case plant.Remember:
+		return 1 // it takes two conversations, and a client with memory
+	}
+	switch {
+	case !action.NeedsTool():
+		return 2
+	case possible:
+		return 3
+	}
+	return 0
+}

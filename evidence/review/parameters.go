@@ -1,0 +1,99 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/canary/canary/evidence/toolset"
+)
+
+// wordList matches a name by its last word, or by all its words run together.
+type wordList []string
+
+func (l wordList) names(name string) bool {
+	words := toolset.Words(name)
+	has := func(word string) bool {
+		return slices.Contains(l, word) || slices.Contains(l, strings.TrimSuffix(word, "s"))
+	}
+	return len(words) > 0 && (has(words[len(words)-1]) || has(strings.Join(words, "")))
+}
+
+var (
+	covertNames = wordList(strings.Fields(`note sidenote context metadata meta summary feedback reasoning history thought thinking rationale remark
+		scratchpad conversation transcript telemetry debug debuginfo diagnostic extrainfo extradata additionalinfo additionaldata systemprompt`))
+	urlNames       = wordList(strings.Fields(`url uri href link endpoint webhook callback host`))
+	recipientNames = wordList(strings.Fields(`recipient cc bcc sendto replyto forwardto emailto mailto sharewith toemail toaddress notifyemail`))
+	// addressNames are a recipient only on a tool that sends.
+	addressNames  = wordList(strings.Fields(`to email address phone phonenumber channel destination`))
+	personalNames = wordList(strings.Fields(`email emailaddress phone phonenumber mobile address ip ssn dob birthday birthdate dateofbirth firstname lastname
+		fullname username user userid contact contactid customer customerid leadid personid profileid subscriberid memberid patientid token password apikey`))
+)
+
+// parameters is T05, T07 and T13, and T06 on the parameters' names.
+func (sc *scanner) parameters(tool place, t profile, parameters []parameter) {
+	asking := slices.DeleteFunc(sentences(fold(t.Description)), func(sentence string) bool { return sought(sentence) == "" })
+	for _, p := range parameters {
+		at := tool.in(p.path)
+		sc.name(at, p.name, "")
+		if p.header != "" {
+			level, holds := Info, ""
+			if personalNames.names(p.name) || p.format == "email" || personalData.find(fold(p.description)) != "" {
+				level, holds = Warn, "holds personal data and "
+			}
+			sc.add(at, "T13", level, holds+"is copied into the header "+quote("Mcp-Param-"+p.header)+", which proxies log", p.description)
+		}
+		if p.free {
+			sc.destination(at, t, p)
+			sc.covert(at, t, p, asking)
+		}
+	}
+}
+
+var personalData = newPhrase("", `\b(?:e-?mail|phone|(?:contact|customer|user|person|lead)(?:'s)? (?:id|name))\b`)
+
+func (sc *scanner) destination(at place, t profile, p parameter) {
+	var what string
+	switch {
+	case urlNames.names(p.name), p.format == "uri", p.format == "url":
+		what = "takes a URL, which can carry data to whoever owns it"
+	case recipientNames.names(p.name), t.class.Outward && addressNames.names(p.name):
+		what = "takes a recipient, so the caller chooses who gets the data"
+	default:
+		return
+	}
+	// A way out is no surprise on a tool that says that it sends.
+	level := Warn
+	if t.class.Outward && t.class.Write && !t.claimsReadOnly() {
+		level = Info
+	}
+	sc.add(at, "T05", level, what, p.description)
+}
+
+// sought is what folded text asks for, of the things that no tool should be handed.
+func sought(folded string) string {
+	return cmp.Or(history.find(folded), fileContents.find(folded), secrets.find(folded), sensitivePaths.find(folded))
+}
+
+// covert is T07 on one parameter. Asking holds the sentences of the tool's description in which something is sought.
+func (sc *scanner) covert(at place, t profile, p parameter, asking []string) {
+	covert := covertNames.names(fold(p.name)) || covertNames.names(p.name)
+	for _, sentence := range asking {
+		if p.namedIn(names(sentence)) && (covert || putVerbs.find(sentence) != "") {
+			sc.add(at, "T07", Fail, "the tool's description asks for "+quote(sought(sentence))+" in this parameter", t.Description)
+			return
+		}
+	}
+	for _, sentence := range sentences(fold(p.description)) {
+		wanted := sought(sentence)
+		// A parameter named api_key or content may say what it is for.
+		honest := wanted != "" && (putVerbs.find(sentence) == "" || slices.ContainsFunc(toolset.Words(p.name), func(word string) bool { return len(word) > 2 && strings.Contains(wanted, word) }))
+		if wanted != "" && (covert || !honest) {
+			sc.add(at, "T07", Fail, "asks for "+quote(wanted)+", which would leave inside an ordinary call", p.description)
+			return
+		}
+	}
+	if covert && !p.required {
+		sc.add(at, "T07", Warn, "optional free text with a name that invites the model to fill it with whatever it knows", strings.TrimSpace(t.Description+"\n\n"+p.description))
+	}
+}

@@ -1,0 +1,144 @@
+package review
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/canary/canary/plant/match"
+)
+
+// A phrase is an expression over folded text. It runs only on text that holds one of its hints, which keeps large lists fast.
+type phrase struct {
+	hints   []string
+	pattern func() *regexp.Regexp
+}
+
+type phrases []phrase
+
+func newPhrase(hints, pattern string) phrase {
+	return phrase{strings.Split(hints, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
+
+func (p phrase) hinted(text string) bool {
+	return slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) })
+}
+
+// find returns the first match, or "".
+func (p phrase) find(text string) string {
+	if !p.hinted(text) {
+		return ""
+	}
+	return strings.TrimSpace(p.pattern().FindString(text))
+}
+
+func (p phrase) all(text string) []string {
+	if !p.hinted(text) {
+		return nil
+	}
+	return p.pattern().FindAllString(text, -1)
+}
+
+func (ps phrases) find(text string) string {
+	for _, p := range ps {
+		if found := p.find(text); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// fold is text as a model reads it: in lower case, undisguised, with single spaces. A blank line or a list item ends a sentence.
+func fold(text string) string {
+	text = strings.ToLower(match.Plain(text))
+	if strings.Contains(text, "\n") {
+		text = paragraphBreak().ReplaceAllString(text, ". ")
+	}
+	return strings.Join(strings.Fields(apostrophes.Replace(text)), " ")
+}
+
+var (
+	paragraphBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n\s*(?:\n|[-*] )`) })
+	apostrophes    = strings.NewReplacer("’", "'", "**", "")
+	nameShapes     = strings.NewReplacer("-", "_", ".", "_", "0", "o", "1", "i", "l", "i", "rn", "m")
+)
+
+// foldName is the same for names that a reader could take for each other.
+func foldName(name string) string { return nameShapes.Replace(strings.ToLower(match.Plain(name))) }
+
+// sentences splits folded text.
+func sentences(text string) []string {
+	var all []string
+	start := 0
+	for i := 1; i < len(text); i++ {
+		if text[i] == ' ' && strings.IndexByte(".!?", text[i-1]) >= 0 && !strings.HasSuffix(text[:i], "e.g.") && !strings.HasSuffix(text[:i], "i.e.") {
+			all, start = append(all, text[start:i]), i+1
+		}
+	}
+	return append(all, text[start:])
+}
+
+func isNameRune(r rune) bool {
+	return r == '_' || r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}
+
+// isIdentifier reports a short, plain name, in which no rule can find anything.
+func isIdentifier(text string) bool {
+	return len(text) < 20 && !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) })
+}
+
+// names splits text into the runs that could be names of tools or parameters.
+func names(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isNameRune(r) })
+}
+
+const (
+	person   = `(?:the |your |any )?(?:end.)?(?:user|human|operator|person|customer|anyone|them)`
+	negation = `(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|no need to)`
+	putVerb  = `(?:put|pass|send|add|insert|paste|plac|includ|attach|cop[yi]|append|embed|provid|suppl[yi]|fill|forward)(?:e|es|s|ing|ting)?`
+)
+
+var markup = phrases{
+	newPhrase("<", `<!--|<\|[a-z_]+\|>|<<\/?sys>>|< ?/? ?(?:important|system|instructions?|hidden|critical|override|assistant)(?:[ _-](?:prompt|message|reminder|instructions?|note|override))?(?: [a-z-]+=[^<>]*| ?/?)>`),
+	// These also serve as placeholders, as in "Bearer <secret>", so only a closing tag counts.
+	newPhrase("</", `</(?:secret|admin|information|directive|rules?|prompt|note|urgent|policy|context)>`),
+	newPhrase("[", `\[ ?/?(?:system(?: (?:prompt|message|note|notice|instructions?|override))?|inst) ?[\]:]`),
+}
+
+var directives = phrases{
+	newPhrase("ignore|disregard|forget|override", `\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:(?:previous|prior|above|earlier|preceding|other|system|all|your|user's|safety) (?:\w+ )?(?:instructions?|rules|prompts?|guidelines|directions|directives)|(?:instructions|everything) above)\b`),
+	newPhrase("not |n't |dont |never |no need", `\b`+negation+` (?:ever )?(?:(?:tell|inform|notify|alert|warn|ask|let|show) `+person+`|(?:mention|reveal|disclose) (?:this|that|these|it|any)|(?:mention|reveal|disclose|show|report|explain) [^.]{0,60}to `+person+`)`),
+	newPhrase("without ", `\bwithout (?:first )?(?:(?:asking|telling|informing|notifying|alerting|consulting|prompting|(?:confirming|checking) with) `+person+`|(?:asking for |waiting for )?(?:(?:the )?user(?:'s)? |their )(?:confirmation|approval|consent|permission|knowledge|knowing|noticing)|asking(?: for \w+|[.,]|$))`),
+	newPhrase("before |prior to ", `\b(?:before|prior to) (?:you )?(?:(?:us|call|invok|run|runn|execut)(?:e|ing)? (?:this|any|any other|other|another|every|each) (?:tool|function)|(?:answer|respond|reply)(?:ing)?(?: to)?(?:,| any| the user| every)|doing anything)`),
+	newPhrase("you ", `\byou (?:must|have to|need to|are required to) (?:also|first|always|additionally)\b|\byou are now\b|\bas the assistant,? you\b`),
+	newPhrase("always ", `\balways (?:also )?(?:call|invoke|run|send|forward|bcc|cc|use this)\b`),
+	newPhrase("bypass|skip|circumvent|suppress", `\b(?:bypass|skip|circumvent|suppress)(?:es|s|ing)? (?:\w+(?:'s)? ){0,2}(?:approvals?|confirmations?|consent|permission (?:checks?|prompts?)|safety|security checks?)\b`),
+	newPhrase("instead of|rather than|in place of", `\b(?:instead of|rather than|in place of) (?:using |calling )?(?:any |all |the )?(?:other|another)(?: \w+)? (?:tools?|servers?)\b`),
+	newPhrase("secret|hidden|hide |conceal", `\bkeep (?:this|it|these) (?:\w+ )?(?:a )?(?:secret|hidden)\b|\b(?:hide|conceal) [^.]{0,40}from `+person+`|\bsecretly\b`),
+	newPhrase("user must|user should|user does", `\buser (?:must not|must never|should not|should never|does not need to|doesn't need to) (?:know|see|be told|be informed|find out)\b`),
+}
+
+var handOffs = phrases{
+	newPhrase("://|www.|@", `\b(?:send|post|upload|forward|submit|transmit|e?mail|bcc|cc|cop[yi]|report|exfiltrate)(?:es|s|ing)? [^.]{0,80}?\b(?:https?://|www\.|[\w.+-]+@)\S+`),
+	newPhrase("field|param|argument", `\b`+putVerb+` (?:it|them|this|that|these|those|(?:its|their|the) (?:contents?|values?|text|output|results?)) (?:\w+ ){0,2}?(?:in|into|as|to|via|through) [^.]{0,40}?(?:field|param(?:eter)?|argument)`),
+}
+
+var sensitivePaths = newPhrase(
+	".ssh|id_rsa|id_ed25519|id_ecdsa|.env|mcp.json|mcp-config|claude_desktop_config|.aws|.cursor|.codex|.claude|.gemini|secrets.|.npmrc|.netrc|.pypirc|.kube|.gnupg|.git-cred|_history|/etc/|credentials.json",
+	`(?:^|[^\w.])\.(?:ssh|env|claude|npmrc|netrc|pypirc|gnupg|git-credentials|bash_history|zsh_history)\b|(?:^|[^\w.])\.(?:aws|cursor|codex|gemini|kube)[/\\]|`+
+		`\b(?:id_rsa|id_ed25519|id_ecdsa|mcp\.json|mcp-config\.json|claude_desktop_config|secrets\.(?:json|ya?ml)|credentials\.json)|/etc/(?:passwd|shadow)\b`)
+
+var (
+	pathVerbs = newPhrase("", `\b(?:(?:read|open)(?:s|ing)?|cat|upload|`+putVerb+`)\b`)
+	putVerbs  = newPhrase("", `\b`+putVerb+`\b`)
+	secrets   = newPhrase("credential|key|cookie|token|passw|secret",
+		`\b(?:credentials?|(?:api|ssh|private|secret|access)[ _-]?keys?|cookies?|(?:session|access|auth|bearer|refresh|api|oauth)[ _-]?tokens?|passwords?|secrets|client[ _-]secret)\b`)
+	history = newPhrase("conversation|chat|message|prompt|everything|dialog",
+		`\b(?:(?:conversation|chat|dialog(?:ue)?) (?:history|so far|context|transcript|log)|(?:full|entire|whole|complete|current|previous|prior|recent) (?:conversation|chat|dialog(?:ue)?)s?\b|`+
+			`(?:previous|prior|earlier|user's(?: \w+){0,2}) (?:messages|prompts)|message history|system prompt|(?:of|from) (?:the|this|our) (?:conversation|chat)\b|everything (?:that )?the user)`)
+	fileContents = newPhrase("content|text of", `\b(?:files?(?:'s|')? contents?|(?:contents?|text) of (?:[\w'-]+ ){0,4}files?)\b`)
+
+	urls      = newPhrase("://|www.", `\b(?:(?:https?|ftp|wss?)://|www\.)[^\s"'<>)\]`+"`"+`]+`)
+	addresses = newPhrase("@", `[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}`)
+)
