@@ -10,16 +10,12 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
 
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/secret"
+	"github.com/canary/canary/internal/sqlitex"
 )
 
 // Format is the version of the store's layout.
@@ -48,13 +44,13 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	path := filepath.Join(dir, "store.db")
 	s := &Store{}
-	if s.db, err = connect(path, "NORMAL"); err != nil {
+	if s.db, err = sqlitex.Connect(path, "NORMAL"); err != nil {
 		return nil, err
 	}
-	if s.durable, err = connect(path, "FULL"); err != nil {
+	if s.durable, err = sqlitex.Connect(path, "FULL"); err != nil {
 		return nil, err
 	}
-	if err := s.prepare(ctx, path); err != nil {
+	if err := sqlitex.Prepare(ctx, s.db, path, Format, schema); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.Close())
 	}
 	return s, nil
@@ -69,38 +65,6 @@ func makePrivate(dir string) error {
 		return err
 	}
 	return os.WriteFile(ignore, []byte("*\n"), 0o600)
-}
-
-func connect(path, synchronous string) (*sql.DB, error) {
-	query := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", "synchronous(" + synchronous + ")"}}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: query.Encode()}
-	return sql.Open("sqlite", file.String())
-}
-
-func (s *Store) prepare(ctx context.Context, path string) error {
-	var format int
-	if err := s.db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&format); err != nil {
-		return err
-	}
-	if format > Format {
-		return fmt.Errorf("a newer canary wrote this store (format %d; this one reads %d); upgrade canary to open it", format, Format)
-	}
-	if format == Format {
-		return nil
-	}
-	// SQLite does not wait its turn to switch to WAL, so processes that start together take a lock.
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	if _, err := s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
-		return err
-	}
-	return inTx(ctx, s.db, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, fmt.Sprintf("%s PRAGMA user_version = %d", schema, Format))
-		return err
-	})
 }
 
 // Close releases the store.
