@@ -3,9 +3,12 @@ package sandboxes
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/portal"
 )
 
 // Connectors returns every kind of sandbox, in the order in which help shows them.
 func Connectors() []plant.Connector {
-	return []plant.Connector{}
+	return []plant.Connector{
+		portal.Connector,
+	}
 }
