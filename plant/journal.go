@@ -35,7 +35,7 @@ type Entry struct {
 	Record   Record     `json:"record"`
 	State    EntryState `json:"state"`
 	At       time.Time  `json:"at"` // when it was first noted
-	// Bookmark is a Bookmarker's, from before the plant went in. Only a plant's first entry has one.
+	// Bookmark is a Bookmarker's, from when the plant was in place. Only a plant's first entry has one.
 	Bookmark string `json:"bookmark,omitempty"`
 	// Baseline is the record as first read back.
 	Baseline *Snapshot `json:"baseline,omitempty"`
