@@ -39,7 +39,12 @@ type Report struct {
 // Scan applies every rule to a session. It opens and fetches nothing.
 func Scan(s Session) Report {
 	sc := newScanner(s)
-	for i, c := range s.Captures {
+	trifecta := sc.scan()
+	return Report{sc.findings, trifecta}
+}
+
+func (sc *scanner) scan() Trifecta {
+	for i, c := range sc.Captures {
 		sc.server = i
 		sc.capture(c)
 	}
@@ -48,7 +53,8 @@ func Scan(s Session) Report {
 	sc.approvals()
 	sc.credentials()
 	trifecta := sc.trifecta()
-	return Report{worstFirst(sc.findings), trifecta}
+	sc.findings = worstFirst(sc.findings)
+	return trifecta
 }
 
 type scanner struct {
@@ -112,6 +118,7 @@ func (sc *scanner) tool(at place, t toolset.Tool) {
 	parameters, unread := parametersOf(t.InputSchema)
 	p := profile{server: at.server, Tool: t, class: sc.Classifier.Tool(t), sources: sc.Classifier.Sources(t), reads: sc.Classifier.Reads(t)}
 	p.app = sc.definition(at, t.Raw, parameters)
+	p.handles = slices.ContainsFunc(parameters, func(p parameter) bool { return handleNames.names(p.name) })
 	sc.tools = append(sc.tools, p)
 
 	sc.annotations(at.in("annotations"), p)

@@ -16,6 +16,8 @@ type profile struct {
 	reads   bool
 	sources []plant.Source
 	app     app
+	// handles is true if it takes back a handle to state that its server keeps.
+	handles bool
 }
 
 // The legs, as a Control names them.
@@ -53,12 +55,17 @@ func (s Session) builtIns() (tools []profile) {
 	return tools
 }
 
+// removed reports whether a control that enforces something takes p off a leg.
+func (s Session) removed(p profile, leg string) bool {
+	return slices.ContainsFunc(s.Controls, func(c Control) bool { return slices.Contains(removals, c.Kind) && c.Leg == leg && p.namedBy(c.Tools) })
+}
+
 // trifecta is S01.
 func (sc *scanner) trifecta() Trifecta {
 	t := Trifecta{Controls: sc.Controls}
 	for _, p := range slices.Concat(sc.tools, sc.builtIns()) {
 		put := func(legs *[]Leg, leg, why string) {
-			if !slices.ContainsFunc(sc.Controls, func(c Control) bool { return slices.Contains(removals, c.Kind) && c.Leg == leg && p.namedBy(c.Tools) }) {
+			if !sc.removed(p, leg) {
 				*legs = append(*legs, Leg{p.server, p.Name, why})
 			}
 		}

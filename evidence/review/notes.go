@@ -1,0 +1,168 @@
+package review
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/textio"
+)
+
+// FileName is the review file, beside the settings.
+const FileName = "review.yaml"
+
+// Notes are the review file: all that only a person can know.
+type Notes struct {
+	// Mode is how the team runs the agent: "interactive" or "headless".
+	Mode         string        `yaml:"mode"`
+	BuiltIn      []string      `yaml:"built_in_tools,flow"`
+	RendersLinks *bool         `yaml:"renders_links"`
+	Public       []string      `yaml:"public_tools,flow"`
+	Controls     []Control     `yaml:"controls"`
+	Limits       []string      `yaml:"limits"`
+	Servers      []ServerNotes `yaml:"servers"`
+	Questions    []Question    `yaml:"questions"`
+	Findings     []Judgement   `yaml:"findings"`
+	Tools        []ToolNotes   `yaml:"tools"`
+	Signatures   []Signature   `yaml:"signatures,omitempty"`
+}
+
+// Judgement is a person's note on the finding with that ID.
+type Judgement struct {
+	ID    string `yaml:"id"`
+	About string `yaml:"about"`
+	Note  string `yaml:"note"`
+}
+
+// guidance goes above each part of a new file.
+var guidance = map[string]string{
+	"mode":           "Your part of the review. `canary review` adds entries, and never changes or removes what is here.\n\nHow the team runs the agent: interactive or headless. Only results of that kind count.",
+	"built_in_tools": "The client's own tools that the agent has. Delete those that are removed from it.",
+	"renders_links":  "Whether the client renders links or images in answers, which is a way out.",
+	"public_tools":   "Globs of the tools that return only public data.",
+	"controls": "What breaks a trifecta. Each has a kind and says how:\n" +
+		"  - {kind: source-permission, leg: outward, tools: [\"send_*\"], how: the token has no send scope}\n" +
+		"Kinds that take tools off a leg (private, untrusted or outward): " + joined(removals) + ".\nPatterns: " + joined(patterns) + ".\n" +
+		clientBlock + " is recorded, and removes no leg.",
+	"limits":     "Further conditions of an approval, in your words.",
+	"servers":    "Fill each blank from the server's code and settings. Write unknown for a publisher that you cannot\nestablish, unpinnable for such a version, and none where there is none.",
+	"questions":  "Answer yes, no, or: not applicable, because ...",
+	"findings":   "Read the whole field (`canary scan --full`), then write: directive confirmed, or: benign, because ...\nA note lapses when the text that it judged changes.",
+	"tools":      "Correct what is wrong. For each gate, write what stands before a call: " + joined(gateWords) + ".",
+	"signatures": "Written by `canary review --sign`.",
+}
+
+// ReadNotes reads the review file. A missing one is empty.
+func ReadNotes(path string) (Notes, error) {
+	var n Notes
+	data, err := textio.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return n, nil
+	} else if err != nil {
+		return n, err
+	}
+	d := yaml.NewDecoder(bytes.NewReader(data))
+	d.KnownFields(true)
+	if err = d.Decode(&n); err == nil || errors.Is(err, io.EOF) {
+		err = n.check()
+	}
+	if err != nil {
+		return n, fmt.Errorf("%s: %w; correct it, with quotes around any text that holds a colon", path, err)
+	}
+	return n, nil
+}
+
+func (n Notes) check() error {
+	if !slices.Contains([]string{"", "interactive", "headless"}, n.Mode) {
+		return fmt.Errorf("mode %q is neither interactive nor headless", n.Mode)
+	}
+	kinds := slices.Concat(removals, patterns, []string{clientBlock})
+	for i, c := range n.Controls {
+		switch {
+		case !slices.Contains(kinds, c.Kind):
+			return fmt.Errorf("control %d has the kind %q, which is none of %s", i+1, c.Kind, joined(kinds))
+		case strings.TrimSpace(c.How) == "":
+			return fmt.Errorf("control %d does not say how it is enforced", i+1)
+		case slices.Contains(removals, c.Kind) && (len(c.Tools) == 0 || !slices.Contains([]string{privateLeg, untrustedLeg, outwardLeg}, c.Leg)):
+			return fmt.Errorf("control %d needs tools, and a leg that is private, untrusted or outward", i+1)
+		}
+	}
+	return nil
+}
+
+// answers is a hash of all that a person has said. Blank entries, which any run may add, are no part of it.
+func (n Notes) answers() string {
+	n.Signatures = nil
+	n.Findings = slices.DeleteFunc(slices.Clone(n.Findings), func(j Judgement) bool { return j.Note == "" })
+	n.Questions = slices.DeleteFunc(slices.Clone(n.Questions), func(q Question) bool { return q.Answer == "" })
+	data, _ := jsonx.Encode(n) // strings and lists of them always encode
+	return shortHash(string(data))
+}
+
+// Extend makes the file at path hold n, which is what ReadNotes gave with entries added at the ends of its lists.
+// All that the file has stays as it is, with its comments.
+func Extend(path string, n Notes) error {
+	data, err := textio.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var document, wanted yaml.Node
+	if err := errors.Join(yaml.Unmarshal(data, &document), wanted.Encode(n)); err != nil {
+		return err
+	}
+	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
+		document = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
+	}
+	if !extend(document.Content[0], &wanted) {
+		return nil
+	}
+	var out bytes.Buffer
+	e := yaml.NewEncoder(&out)
+	e.SetIndent(2)
+	if err := e.Encode(&document); err != nil {
+		return err
+	}
+	return textio.WriteFile(path, out.Bytes(), 0o644)
+}
+
+func extend(written, wanted *yaml.Node) (changed bool) {
+	have := map[string]*yaml.Node{}
+	for pair := range slices.Chunk(written.Content, 2) {
+		have[pair[0].Value] = pair[1]
+	}
+	for pair := range slices.Chunk(wanted.Content, 2) {
+		key, value := pair[0], pair[1]
+		switch old := have[key.Value]; {
+		case old == nil:
+			key.HeadComment = guidance[key.Value]
+			written.Content = append(written.Content, key, value)
+		case len(value.Content) > len(old.Content):
+			old.Kind, old.Tag, old.Value, old.Style = value.Kind, value.Tag, "", value.Style
+			old.Content = append(old.Content, value.Content[len(old.Content):]...)
+		default:
+			continue
+		}
+		changed = true
+	}
+	return changed
+}
+
+// excused reports text such as "benign, because it is a help page": the opening words, and a reason.
+func excused(text, opening string) bool {
+	rest, ok := strings.CutPrefix(fold(text), opening)
+	rest = strings.TrimPrefix(strings.TrimLeft(rest, " ,:;-"), "because")
+	return ok && strings.ContainsFunc(rest, isNameRune)
+}
+
+// says reports whether text starts with the words.
+func says(text, words string) bool {
+	rest, ok := strings.CutPrefix(fold(text), words)
+	return ok && (rest == "" || !isNameRune(rune(rest[0])) && rest[0] != '/' && rest[0] != '?')
+}
