@@ -3,6 +3,8 @@ package sandboxes
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/files"
+	"github.com/canary/canary/sandboxes/manual"
 	"github.com/canary/canary/sandboxes/portal"
 )
 
@@ -10,5 +12,7 @@ import (
 func Connectors() []plant.Connector {
 	return []plant.Connector{
 		portal.Connector,
+		files.Connector,
+		manual.Connector,
 	}
 }
