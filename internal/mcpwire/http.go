@@ -1,0 +1,258 @@
+package mcpwire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Endpoint is a server that speaks streamable HTTP.
+type Endpoint struct {
+	URL string
+	// Transport adds any credentials. It gets requests for the URL's origin only.
+	Transport http.RoundTripper
+}
+
+// ErrRefused is wrapped by a Transport's error when the server certainly did not act on the request, for want of permission.
+var ErrRefused = errors.New("unauthorized")
+
+const (
+	// orderWait is how long a message that has not got through holds back the next.
+	orderWait    = 2 * time.Second
+	maxRedirects = 5
+)
+
+// NewTransport returns a transport fit for a server that gets many requests at once.
+func NewTransport() *http.Transport {
+	t := http.DefaultTransport.(*http.Transport).Clone()
+	t.MaxIdleConnsPerHost = 32
+	return t
+}
+
+// bridge turns a stream of messages into POSTs, and their replies back into a stream.
+type bridge struct {
+	url      string
+	client   *http.Client
+	receiver Receiver
+	ctx      context.Context
+	stop     context.CancelFunc
+	// renewing lets one request at a time start a session in place of an expired one.
+	renewing sync.Mutex
+
+	mu sync.Mutex
+	// version is the era's; session and opening, its initialize request, are a legacy connection's.
+	version, session string
+	opening          Message
+	cancels          map[string]context.CancelFunc // of modern requests, by Key
+	headers          map[string][]paramHeader      // by tool
+}
+
+// Start makes no request until the first Send.
+func (e Endpoint) Start(ctx context.Context, r Receiver) (Server, error) {
+	b := &bridge{
+		url: e.URL, receiver: r, client: &http.Client{Transport: e.Transport, CheckRedirect: sameOrigin},
+		cancels: map[string]context.CancelFunc{}, headers: map[string][]paramHeader{},
+	}
+	b.ctx, b.stop = context.WithCancel(context.WithoutCancel(ctx))
+	return b, nil
+}
+
+func sameOrigin(next *http.Request, via []*http.Request) error {
+	if first := via[0]; next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > maxRedirects {
+		return fmt.Errorf("the server redirects to %s://%s, which is not followed; if that is the right server, give its full url", next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
+// Send returns once the message is on its way. Waiting for a reply would deadlock a server that asks the client something first.
+func (b *bridge) Send(data []byte) error {
+	messages, _, err := Parse(data)
+	if err != nil {
+		return err
+	}
+	m := messages[0]
+	if m.Method == Cancelled && b.cancel(Key(m.Params.Get("requestId"))) {
+		return nil
+	}
+	if m.Method == Initialized {
+		// In the other order, a server's first notices are lost.
+		b.listen()
+	}
+	p := b.newPost(data, messages, b.receiver)
+	sent := make(chan struct{})
+	release := sync.OnceFunc(func() { close(sent) })
+	if m.IsRequest() && m.Method != Initialize {
+		p.ctx = httptrace.WithClientTrace(p.ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { release() }})
+	}
+	go func() {
+		defer release()
+		p.run()
+	}()
+	if m.Method == Initialize {
+		// Whatever follows needs the session.
+		within(sent, 15*orderWait)
+	} else {
+		within(sent, orderWait)
+	}
+	return nil
+}
+
+// cancel closes a modern request's response, which is how that era cancels.
+func (b *bridge) cancel(key string) (modern bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if cancel := b.cancels[key]; cancel != nil {
+		cancel()
+	}
+	return b.version >= Modern
+}
+
+// do sends one request with the connection's headers, and returns the session that it named.
+func (b *bridge) do(ctx context.Context, method string, body []byte, header http.Header) (*http.Response, string, error) {
+	request, err := http.NewRequestWithContext(ctx, method, b.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, "", errors.New("the server's url is not valid")
+	}
+	b.mu.Lock()
+	version, session := b.version, b.session
+	b.mu.Unlock()
+	request.Header = http.Header{"Accept": {"application/json, text/event-stream"}, versionHeader: {version}, sessionHeader: {session}}
+	maps.Copy(request.Header, header)
+	maps.DeleteFunc(request.Header, func(_ string, values []string) bool { return values[0] == "" })
+	response, err := b.client.Do(request)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // the url may hold a secret
+	}
+	return response, request.Header.Get(sessionHeader), err
+}
+
+// reopen asks for a legacy stream, from its last event if it has had any. The body is nil if the server refuses.
+func (b *bridge) reopen(ctx context.Context, s *eventStream) (body io.ReadCloser, err error) {
+	response, _, err := b.do(ctx, http.MethodGet, nil, http.Header{"Accept": {"text/event-stream"}, "Last-Event-Id": {s.lastID}})
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK || !isStream(response) {
+		return nil, response.Body.Close()
+	}
+	return response.Body, nil
+}
+
+// listen keeps open the legacy stream on which the server speaks unasked, until the server refuses it.
+func (b *bridge) listen() {
+	opened := make(chan struct{})
+	release := sync.OnceFunc(func() { close(opened) })
+	b.mu.Lock()
+	session := b.session
+	b.mu.Unlock()
+	go func() {
+		s := eventStream{retry: time.Second}
+		for failures := 0; ; failures++ {
+			body, err := b.reopen(b.ctx, &s)
+			release()
+			if body == nil && (err == nil || errors.Is(err, ErrRefused)) {
+				return
+			}
+			if body != nil {
+				_ = s.read(body, func(data []byte) bool { // a broken stream is opened again
+					failures = 0
+					b.receiver.Receive(oneLine(data))
+					return true
+				})
+				body.Close()
+			}
+			if within(b.ctx.Done(), max(s.retry, minRetry)<<min(failures, 5)) || !b.inSession(session) {
+				return
+			}
+		}
+	}()
+	within(opened, orderWait)
+}
+
+func (b *bridge) inSession(session string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.session == session
+}
+
+// renew starts a legacy session in place of one that the server has forgotten, and reports whether there is one.
+func (b *bridge) renew(expired string) bool {
+	b.renewing.Lock()
+	defer b.renewing.Unlock()
+	if b.inSession(expired) {
+		b.mu.Lock()
+		opening := b.opening
+		b.mu.Unlock()
+		b.aside(opening)
+		if b.inSession(expired) {
+			return false
+		}
+		b.listen()
+		b.aside(Request(nil, Initialized, nil))
+	}
+	return true
+}
+
+// aside sends a message of the bridge's own, whose reply the client must not get.
+func (b *bridge) aside(m Message) {
+	p := b.newPost(m.Raw, []Message{m}, nobody{})
+	p.retried = true
+	p.run()
+}
+
+type nobody struct{}
+
+func (nobody) Receive([]byte)             {}
+func (nobody) Lose(jsontext.Value, error) {}
+func (nobody) Log(string)                 {}
+
+// learn keeps what later requests need from a successful reply.
+func (b *bridge) learn(request, reply Message, session string) {
+	if request.Method != Initialize && request.Method != ListTools {
+		return
+	}
+	result := ObjectOf(reply.Result)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if request.Method == Initialize {
+		b.version, b.session, b.opening = cmp.Or(result.Text("protocolVersion"), request.Params.Text("protocolVersion")), session, request
+	}
+	for _, raw := range Elements(result.Get("tools")) {
+		tool := ObjectOf(raw)
+		b.headers[tool.Text("name")] = paramHeaders(tool.Object("inputSchema"), nil)
+	}
+}
+
+// oneLine takes the line breaks out of JSON, where they can only be white space.
+func oneLine(data []byte) []byte {
+	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') < 0 {
+		return data
+	}
+	return bytes.ReplaceAll(bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), nil), []byte("\n"), []byte(" "))
+}
+
+func (b *bridge) CloseSend()          {}
+func (b *bridge) Ended() <-chan error { return nil }
+
+func (b *bridge) Close() {
+	defer b.stop()
+	if b.inSession("") {
+		return
+	}
+	ctx, cancel := context.WithTimeout(b.ctx, exitGrace)
+	defer cancel()
+	if response, _, err := b.do(ctx, http.MethodDelete, nil, nil); err == nil {
+		response.Body.Close()
+	}
+}

@@ -1,0 +1,103 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/canary/canary/internal/mcpwire"
+	"github.com/canary/canary/internal/oauth"
+	"github.com/canary/canary/internal/secret"
+	"github.com/canary/canary/runner/settings"
+)
+
+// upstream is the way to one server.
+type upstream struct {
+	mcpwire.Starter
+	grant func() oauth.Grant
+}
+
+// reach prepares the connection, and makes its credentials known to package secret. A command runs in dir.
+func reach(s settings.Server, dir, stateDir string) (upstream, error) {
+	hideCredentials(s)
+	u := upstream{grant: func() oauth.Grant { return oauth.Grant{} }}
+	if len(s.Command) > 0 {
+		env, err := environment(s)
+		u.Starter = mcpwire.Program{Command: s.Command, Dir: dir, Env: env}
+		return u, err
+	}
+	address, err := parseURL(s)
+	if err != nil {
+		return u, err
+	}
+	static := withHeaders{mcpwire.NewTransport(), http.Header{}, address}
+	for _, h := range s.Headers {
+		value, err := secret.FromEnv(h.Env)
+		if err != nil {
+			return u, fmt.Errorf("the header %s: %w", h.Name, err)
+		}
+		if _, token, prefixed := strings.Cut(value.Reveal(), " "); prefixed {
+			secret.New(token)
+		}
+		if !httpguts.ValidHeaderFieldName(h.Name) || !httpguts.ValidHeaderFieldValue(h.Prefix+value.Reveal()) {
+			return u, fmt.Errorf("the header %q cannot be sent; check its name, and the variable %s for line breaks", h.Name, h.Env)
+		}
+		static.header.Set(h.Name, strings.TrimSpace(strings.TrimSpace(h.Prefix)+" "+value.Reveal()))
+	}
+	endpoint := mcpwire.Endpoint{URL: s.URL, Transport: static}
+	if static.header.Get("Authorization") == "" && address.User == nil {
+		login := &oauth.Transport{
+			Account: oauth.Account{Dir: stateDir, URL: s.URL}, Base: static,
+			Hint: fmt.Sprintf("run `canary login` for %s in %s", s.Name, filepath.Dir(stateDir)),
+		}
+		endpoint.Transport, u.grant = login, login.Grant
+	}
+	u.Starter = endpoint
+	return u, nil
+}
+
+func parseURL(s settings.Server) (*url.URL, error) {
+	if s.URL == "" {
+		return nil, fmt.Errorf("server %q has no command or url in %s; add one", s.Name, settings.FileName)
+	}
+	u, err := url.Parse(s.URL)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		return nil, errors.New("the server's url is not valid; give one such as https://example.com/mcp")
+	}
+	return u, nil
+}
+
+// environment is the proxy's own, which is what the server would have had from the client, with the settings' additions.
+func environment(s settings.Server) ([]string, error) {
+	env := os.Environ()
+	for _, entry := range s.Env {
+		if strings.Contains(entry, "=") {
+			env = append(env, entry)
+		} else if _, err := secret.FromEnv(entry); err != nil {
+			return nil, err
+		}
+	}
+	return env, nil
+}
+
+// withHeaders adds static headers to requests for one server.
+type withHeaders struct {
+	base   http.RoundTripper
+	header http.Header
+	server *url.URL
+}
+
+func (w withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
+	if len(w.header) > 0 && r.URL.Scheme == w.server.Scheme && r.URL.Host == w.server.Host {
+		r = r.Clone(r.Context())
+		maps.Copy(r.Header, w.header)
+	}
+	return w.base.RoundTrip(r)
+}
