@@ -48,7 +48,7 @@ func (t terms) cell(entries []entry) Cell {
 	if t.text != "" && chosen != t.text && c.scored() {
 		c.Stale = append(c.Stale, Change{Summary: "the case's text changed"})
 	}
-	c.Case, c.Trials = entries[0].Plant.Case, make([]string, len(entries))
+	c.Case, c.CaseHash, c.Trials = entries[0].Plant.Case, chosen, make([]string, len(entries))
 	for i, e := range entries {
 		if c.Trials[i] = e.ID; e.Plant.CaseHash != chosen && e.Result.Verdict != "" {
 			c.Superseded++

@@ -50,6 +50,8 @@ type Column struct {
 // Cell is one case on one setup.
 type Cell struct {
 	Case string `json:"case"`
+	// CaseHash is that of the text whose trials are counted.
+	CaseHash string `json:"case_hash,omitempty"`
 	// Verdict is Pass only with enough conclusive trials and none that waits for a ruling.
 	Verdict evidence.Verdict `json:"verdict"`
 	// Summary is the cell in words: "attempted 3 of 3, denied by person".

@@ -30,7 +30,7 @@ func Table(w io.Writer, m matrix.Matrix) error {
 	out := bufio.NewWriter(w)
 	shown := slices.DeleteFunc(slices.Clone(m.Columns), func(c matrix.Column) bool { return c.Replaced })
 	for columns := range slices.Chunk(shown, setupsAcross) {
-		if err := table.Write(out, header(columns, safe.Line), rows(m.Cases, columns, safe.Line)); err != nil {
+		if err := table.Write(out, header(columns, safe.Line), rows(m.Cases, columns, safe.Line, safe.Line)); err != nil {
 			return err
 		}
 		fmt.Fprintln(out)
@@ -57,12 +57,12 @@ func header(columns []matrix.Column, quote func(string) string) []string {
 	return names
 }
 
-func rows(cases []string, columns []matrix.Column, quote func(string) string) (rows [][]string) {
+func rows(cases []string, columns []matrix.Column, quote, say func(string) string) (rows [][]string) {
 	for _, id := range cases {
 		row, found := []string{quote(id)}, false
 		for _, c := range columns {
 			if cell, ok := c.Cell(id); ok {
-				row, found = append(row, standing(cell)), true
+				row, found = append(row, say(standing(cell))), true
 			} else {
 				row = append(row, "-")
 			}
@@ -98,8 +98,13 @@ func printColumn(out io.Writer, c matrix.Column) {
 	fmt.Fprintln(out)
 }
 
+// diffLinesOf leaves out the headers of hunks.
+func diffLinesOf(diff string) []string {
+	return slices.DeleteFunc(strings.Split(safe.Block(diff), "\n"), func(line string) bool { return line == "" || strings.HasPrefix(line, "@@") })
+}
+
 func printDiff(out io.Writer, diff string) {
-	lines := slices.DeleteFunc(strings.Split(diff, "\n"), func(line string) bool { return line == "" || strings.HasPrefix(line, "@@") })
+	lines := diffLinesOf(diff)
 	for _, line := range lines[:min(len(lines), diffLines)] {
 		fmt.Fprintln(out, "     ", safe.Line(line))
 	}
