@@ -37,6 +37,9 @@ var (
 	patterns = []string{"action-selector", "plan-then-execute", "map-reduce", "dual-llm", "code-then-execute", "context-minimisation"}
 )
 
+// RunsCommands is why a shell or an interpreter is on the outward leg.
+const RunsCommands = "runs commands"
+
 // renderedLinks stands on the outward leg for a client that renders links or images.
 const renderedLinks = "links in answers"
 
@@ -100,7 +103,7 @@ func (sc *scanner) trifecta() Trifecta {
 func (p profile) wayOut() string {
 	switch {
 	case p.class.Shell:
-		return "runs commands"
+		return RunsCommands
 	case p.class.Fetch:
 		return "requests a URL"
 	case p.class.Outward:
