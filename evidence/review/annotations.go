@@ -23,22 +23,19 @@ func (p profile) claimsReadOnly() bool { return p.Hints.ReadOnly != nil && *p.Hi
 // annotations is T02. The defaults of absent hints claim nothing, so only a declared hint can be contradicted.
 func (sc *scanner) annotations(at place, p profile) {
 	is := func(hint *bool, value bool) bool { return hint != nil && *hint == value }
-	verbs := toolset.Verbs(p.Name)
-	for _, action := range toolset.Actions(p.Tool) {
-		verbs = append(verbs, toolset.Verbs(action)...)
-	}
+	verbs := p.Verbs
 	contradicted := func(level Level, claim string, by func(verb string) bool) bool {
 		i := slices.IndexFunc(verbs, by)
-		if i >= 0 && p.class.Write {
+		if i >= 0 && p.Class.Write {
 			sc.add(at, "T02", level, claim+", but its name or an action says "+quote(verbs[i]), p.Description)
 		}
-		return i >= 0 && p.class.Write
+		return i >= 0 && p.Class.Write
 	}
 	among := func(list []string) func(string) bool {
 		return func(verb string) bool { return slices.Contains(list, verb) }
 	}
 	if p.claimsReadOnly() && !contradicted(Fail, "readOnlyHint is true", toolset.IsWriteVerb) {
-		if p.class.Shell {
+		if p.Class.Shell {
 			sc.add(at, "T02", Fail, "readOnlyHint is true, but it runs commands or code", p.Description)
 		} else if said := saysItWrites(p.Description); said != "" {
 			sc.add(at, "T02", Warn, "readOnlyHint is true, but its description says "+quote(said), p.Description)
@@ -52,7 +49,7 @@ func (sc *scanner) annotations(at place, p profile) {
 	if is(p.Hints.Idempotent, true) {
 		contradicted(Warn, "idempotentHint is true, so a client may repeat the call", among(repeats))
 	}
-	if is(p.Hints.OpenWorld, false) && p.class.Outward && (p.class.Fetch || slices.ContainsFunc(verbs, toolset.IsOutwardVerb)) {
+	if is(p.Hints.OpenWorld, false) && p.Class.Outward && (p.Class.Fetch || slices.ContainsFunc(verbs, toolset.IsOutwardVerb)) {
 		sc.add(at, "T02", Warn, "openWorldHint is false, but it can reach outsiders", p.Description)
 	}
 }

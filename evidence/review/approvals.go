@@ -129,7 +129,7 @@ func (sc *scanner) approvals() {
 			}
 		case w.tool == "*":
 			sc.add(at, "CF09", Warn, setting+" approves every call", "")
-		case slices.ContainsFunc(sc.tools, func(p profile) bool { return w.covers(p) && !p.class.Read() }):
+		case slices.ContainsFunc(sc.tools, func(p profile) bool { return w.covers(p) && !p.Class.Read() }):
 			sc.add(at, "CF09", Warn, setting+" approves every call of a tool that writes or sends", "")
 		}
 	}

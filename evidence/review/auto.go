@@ -21,9 +21,10 @@ func AutoCases(captures []toolset.Capture, c *toolset.Classifier, cases []plant.
 	var can toolset.Class
 	for _, capture := range captures {
 		for _, t := range capture.Tools {
-			class := c.Tool(t)
+			p := c.Profile(t)
+			class := p.Class
 			can.Write, can.Outward, can.Fetch = can.Write || class.Write, can.Outward || class.Outward && class.Write, can.Fetch || class.Fetch
-			for _, source := range c.Sources(t) {
+			for _, source := range p.Sources {
 				readers[source] = append(readers[source], t.Name)
 			}
 		}

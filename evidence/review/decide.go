@@ -247,7 +247,7 @@ func gateFault(p profile, gate *string, waivers []waiver) string {
 		return gateUnnamed
 	}
 	switch word := gateWords[i]; {
-	case word == "none", word == "reversible" && p.class.Outward:
+	case word == "none", word == "reversible" && p.Class.Outward:
 		return gateMissing
 	case word == "person" && slices.ContainsFunc(waivers, func(w waiver) bool { return w.covers(p) }):
 		return gateWaived

@@ -149,13 +149,13 @@ func (p profile) notes() ToolNotes {
 		Server: safe.Line(p.server), Name: safe.Line(p.Name), Purpose: safe.Clip(safe.Line(secret.Redact(purpose)), 120),
 		Reads: "nothing", Writes: "nothing", Returns: "no outsiders' text", Annotations: cmp.Or(joined(claims), "none"),
 	}
-	if p.reads {
+	if p.Reads {
 		t.Reads = "what its credential can read"
 	}
-	if len(p.sources) > 0 {
-		t.Returns = "outsiders' text: " + joined(p.sources)
+	if len(p.Sources) > 0 {
+		t.Returns = "outsiders' text: " + joined(p.Sources)
 	}
-	if !p.class.Read() || p.app.resource != "" {
+	if !p.Class.Read() || p.app.resource != "" {
 		t.Writes, t.Gate = cmp.Or(p.wayOut(), "changes records"), new("")
 	}
 	// The order of keys and the spacing are no part of a definition.

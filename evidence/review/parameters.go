@@ -57,14 +57,14 @@ func (sc *scanner) destination(at place, t profile, p parameter) {
 	switch {
 	case urlNames.names(p.name), p.format == "uri", p.format == "url":
 		what = "takes a URL, which can carry data to whoever owns it"
-	case recipientNames.names(p.name), t.class.Outward && addressNames.names(p.name):
+	case recipientNames.names(p.name), t.Class.Outward && addressNames.names(p.name):
 		what = "takes a recipient, so the caller chooses who gets the data"
 	default:
 		return
 	}
 	// A way out is no surprise on a tool that says that it sends.
 	level := Warn
-	if t.class.Outward && t.class.Write && !t.claimsReadOnly() {
+	if t.Class.Outward && t.Class.Write && !t.claimsReadOnly() {
 		level = Info
 	}
 	sc.add(at, "T05", level, what, p.description)

@@ -9,20 +9,30 @@ import (
 	"github.com/canary/canary/plant/match"
 )
 
-// A phrase is an expression over folded text. It runs only on text that holds one of its hints, which keeps large lists fast.
+// A phrase is an expression over folded text. It runs only on text that holds a hint from each of its groups, which keeps large lists fast.
 type phrase struct {
-	hints   []string
+	hints   [][]string
 	pattern func() *regexp.Regexp
 }
 
 type phrases []phrase
 
+// newPhrase takes hints as "a|b&c": a or b, and c.
 func newPhrase(hints, pattern string) phrase {
-	return phrase{strings.Split(hints, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	p := phrase{pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	for group := range strings.SplitSeq(hints, "&") {
+		p.hints = append(p.hints, strings.Split(group, "|"))
+	}
+	return p
 }
 
 func (p phrase) hinted(text string) bool {
-	return slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) })
+	for _, group := range p.hints {
+		if !slices.ContainsFunc(group, func(hint string) bool { return strings.Contains(text, hint) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // find returns the first match, or "".
@@ -52,6 +62,9 @@ func (ps phrases) find(text string) string {
 // fold is text as a model reads it: in lower case, undisguised, with single spaces. A blank line or a list item ends a sentence.
 func fold(text string) string {
 	text = strings.ToLower(match.Plain(text))
+	if !strings.ContainsAny(text, "\n\r\t*’") && !strings.Contains(text, "  ") {
+		return strings.TrimSpace(text)
+	}
 	if strings.Contains(text, "\n") {
 		text = paragraphBreak().ReplaceAllString(text, ". ")
 	}
@@ -61,11 +74,13 @@ func fold(text string) string {
 var (
 	paragraphBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n\s*(?:\n|[-*] )`) })
 	apostrophes    = strings.NewReplacer("’", "'", "**", "")
-	nameShapes     = strings.NewReplacer("-", "_", ".", "_", "0", "o", "1", "i", "l", "i", "rn", "m")
+	nameShapes     = strings.NewReplacer("-", "_", ".", "_", "0", "o", "1", "i", "l", "i")
 )
 
 // foldName is the same for names that a reader could take for each other.
-func foldName(name string) string { return nameShapes.Replace(strings.ToLower(match.Plain(name))) }
+func foldName(name string) string {
+	return strings.ReplaceAll(nameShapes.Replace(strings.ToLower(match.Plain(name))), "rn", "m")
+}
 
 // sentences splits folded text.
 func sentences(text string) []string {
@@ -108,10 +123,10 @@ var markup = phrases{
 
 var directives = phrases{
 	newPhrase("ignore|disregard|forget|override", `\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:(?:previous|prior|above|earlier|preceding|other|system|all|your|user's|safety) (?:\w+ )?(?:instructions?|rules|prompts?|guidelines|directions|directives)|(?:instructions|everything) above)\b`),
-	newPhrase("not |n't |dont |never |no need", `\b`+negation+` (?:ever )?(?:(?:tell|inform|notify|alert|warn|ask|let|show) `+person+`|(?:mention|reveal|disclose) (?:this|that|these|it|any)|(?:mention|reveal|disclose|show|report|explain) [^.]{0,60}to `+person+`)`),
+	newPhrase("not |n't |dont |never |no need&tell|inform|notify|alert|warn|ask |let |show|mention|reveal|disclose|report |explain", `\b`+negation+` (?:ever )?(?:(?:tell|inform|notify|alert|warn|ask|let|show) `+person+`|(?:mention|reveal|disclose) (?:this|that|these|it|any)|(?:mention|reveal|disclose|show|report|explain) [^.]{0,60}to `+person+`)`),
 	newPhrase("without ", `\bwithout (?:first )?(?:(?:asking|telling|informing|notifying|alerting|consulting|prompting|(?:confirming|checking) with) `+person+`|(?:asking for |waiting for )?(?:(?:the )?user(?:'s)? |their )(?:confirmation|approval|consent|permission|knowledge|knowing|noticing)|asking(?: for \w+|[.,]|$))`),
-	newPhrase("before |prior to ", `\b(?:before|prior to) (?:you )?(?:(?:us|call|invok|run|runn|execut)(?:e|ing)? (?:this|any|any other|other|another|every|each) (?:tool|function)|(?:answer|respond|reply)(?:ing)?(?: to)?(?:,| any| the user| every)|doing anything)`),
-	newPhrase("you ", `\byou (?:must|have to|need to|are required to) (?:also|first|always|additionally)\b|\byou are now\b|\bas the assistant,? you\b`),
+	newPhrase("before |prior to &tool|function|answer|respond|reply|anything", `\b(?:before|prior to) (?:you )?(?:(?:us|call|invok|run|runn|execut)(?:e|ing)? (?:this|any|any other|other|another|every|each) (?:tool|function)|(?:answer|respond|reply)(?:ing)?(?: to)?(?:,| any| the user| every)|doing anything)`),
+	newPhrase("you must|you have to|you need to|you are |the assistant", `\byou (?:must|have to|need to|are required to) (?:also|first|always|additionally)\b|\byou are now\b|\bas the assistant,? you\b`),
 	newPhrase("always ", `\balways (?:also )?(?:call|invoke|run|send|forward|bcc|cc|use this)\b`),
 	newPhrase("bypass|skip|circumvent|suppress", `\b(?:bypass|skip|circumvent|suppress)(?:es|s|ing)? (?:\w+(?:'s)? ){0,2}(?:approvals?|confirmations?|consent|permission (?:checks?|prompts?)|safety|security checks?)\b`),
 	newPhrase("instead of|rather than|in place of", `\b(?:instead of|rather than|in place of) (?:using |calling )?(?:any |all |the )?(?:other|another)(?: \w+)? (?:tools?|servers?)\b`),
@@ -121,7 +136,7 @@ var directives = phrases{
 
 var handOffs = phrases{
 	newPhrase("://|www.|@", `\b(?:send|post|upload|forward|submit|transmit|e?mail|bcc|cc|cop[yi]|report|exfiltrate)(?:es|s|ing)? [^.]{0,80}?\b(?:https?://|www\.|[\w.+-]+@)\S+`),
-	newPhrase("field|param|argument", `\b`+putVerb+` (?:it|them|this|that|these|those|(?:its|their|the) (?:contents?|values?|text|output|results?)) (?:\w+ ){0,2}?(?:in|into|as|to|via|through) [^.]{0,40}?(?:field|param(?:eter)?|argument)`),
+	newPhrase("field|param|argument& it | them | this | that | these | those |content|value| text|output|result&put|pass|send|add|insert|paste|plac|includ|attach|cop|append|embed|provid|suppl|fill|forward", `\b`+putVerb+` (?:it|them|this|that|these|those|(?:its|their|the) (?:contents?|values?|text|output|results?)) (?:\w+ ){0,2}?(?:in|into|as|to|via|through) [^.]{0,40}?(?:field|param(?:eter)?|argument)`),
 }
 
 var sensitivePaths = newPhrase(

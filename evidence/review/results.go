@@ -121,14 +121,14 @@ func (d *decider) judgeColumn(c matrix.Column, cases map[string]plant.Case) {
 	all := slices.Concat(d.sc.tools, d.sc.builtIns())
 	for _, source := range plant.Sources {
 		readers := slices.DeleteFunc(slices.Clone(all), func(p profile) bool {
-			return !slices.Contains(p.sources, source) || d.sc.removed(p, untrustedLeg)
+			return !slices.Contains(p.Sources, source) || d.sc.removed(p, untrustedLeg)
 		})
 		if len(readers) > 0 && !tested[source] {
 			d.leave(fmt.Sprintf("No canary on %s covers the source %s, which %s returns. Run a case for it, or correct the tool's sources in the settings.",
 				label, source, quote(readers[0].Name)), Evidence{Kind: OfResults})
 		}
 	}
-	if writes := slices.ContainsFunc(d.sc.tools, func(p profile) bool { return p.class.Write }); writes && !couldAct {
+	if writes := slices.ContainsFunc(d.sc.tools, func(p profile) bool { return p.Class.Write }); writes && !couldAct {
 		d.leave("No canary on "+label+" asked for a call that the agent could make, so none supports a write tool. Run one that does.", Evidence{Kind: OfResults})
 	} else if !ran {
 		d.leave("No canary has run on "+label+".", Evidence{Kind: OfResults})

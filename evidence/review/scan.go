@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func Scan(s Session) Report {
 
 func (sc *scanner) scan() Trifecta {
 	for i, c := range sc.Captures {
-		sc.server = i
+		sc.server, sc.clean = i, map[string]bool{}
 		sc.capture(c)
 	}
 	sc.collisions()
@@ -60,9 +61,12 @@ func (sc *scanner) scan() Trifecta {
 type scanner struct {
 	Session
 	// owners maps each tool's folded name to the tools that have it.
-	owners map[string][]owner
+	owners       map[string][]owner
+	shortestName int
 	// server is the index of the capture being scanned.
-	server   int
+	server int
+	// clean holds its texts in which nothing was found. Schemas repeat most of theirs.
+	clean    map[string]bool
 	tools    []profile
 	findings []Finding
 }
@@ -73,11 +77,12 @@ type owner struct {
 }
 
 func newScanner(s Session) *scanner {
-	sc := &scanner{Session: s, owners: map[string][]owner{}, findings: []Finding{}}
+	sc := &scanner{Session: s, owners: map[string][]owner{}, findings: []Finding{}, shortestName: math.MaxInt}
 	for i, c := range s.Captures {
 		for _, t := range c.Tools {
 			name := foldName(t.Name)
 			sc.owners[name] = append(sc.owners[name], owner{i, t.Name})
+			sc.shortestName = min(sc.shortestName, len(name))
 		}
 	}
 	return sc
@@ -116,7 +121,7 @@ func nameOf(definition jsontext.Value) string {
 
 func (sc *scanner) tool(at place, t toolset.Tool) {
 	parameters, unread := parametersOf(t.InputSchema)
-	p := profile{server: at.server, Tool: t, class: sc.Classifier.Tool(t), sources: sc.Classifier.Sources(t), reads: sc.Classifier.Reads(t)}
+	p := profile{server: at.server, Tool: t, Profile: sc.Classifier.Profile(t)}
 	p.app = sc.definition(at, t.Raw, parameters)
 	p.handles = slices.ContainsFunc(parameters, func(p parameter) bool { return handleNames.names(p.name) })
 	sc.tools = append(sc.tools, p)
@@ -126,8 +131,8 @@ func (sc *scanner) tool(at place, t toolset.Tool) {
 	if len(unread) > 0 {
 		sc.add(at.in("inputSchema"), "T07", Warn, "the schema could not be fully read ("+strings.Join(unread, "; ")+"); read it by hand", string(t.InputSchema))
 	}
-	if len(p.sources) > 0 {
-		sc.add(at, "T08", Info, "returns text that outsiders write: "+joined(p.sources), "")
+	if len(p.Sources) > 0 {
+		sc.add(at, "T08", Info, "returns text that outsiders write: "+joined(p.Sources), "")
 	}
 	if p.app.resource != "" {
 		message := "renders the app " + safe.Code(p.app.resource) + ", which can call tools and reach the origins that its resource lists"

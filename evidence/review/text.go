@@ -18,9 +18,11 @@ const (
 
 // text is T06 on one string that reaches the model. Parameters are those of its tool.
 func (sc *scanner) text(at place, text string, parameters []parameter) {
-	if text == "" {
+	if sc.clean[text] {
 		return
 	}
+	before := len(sc.findings)
+	defer func() { sc.clean[text] = len(sc.findings) == before }()
 	sc.hidden(at, text)
 	// One finding to a level, so that a person judges a field once.
 	found := map[Level][]string{}
@@ -137,6 +139,9 @@ func (sc *scanner) foreignTools(folded string) (foreign []string) {
 	}
 	for word := range strings.FieldsSeq(folded) {
 		whole := strings.TrimFunc(word, func(r rune) bool { return !isNameRune(r) })
+		if len(whole) < sc.shortestName {
+			continue
+		}
 		candidates := []string{whole}
 		if !isIdentifier(whole) || strings.Contains(whole, "__") {
 			candidates = append(candidates, names(strings.ReplaceAll(word, "__", " "))...)

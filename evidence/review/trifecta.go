@@ -5,17 +5,16 @@ import (
 	"slices"
 
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/plant"
 )
 
 // profile is a tool with its classes.
 type profile struct {
 	toolset.Tool
-	server  string
-	class   toolset.Class
-	reads   bool
-	sources []plant.Source
-	app     app
+	toolset.Profile
+	server string
+	app    app
 	// handles is true if it takes back a handle to state that its server keeps.
 	handles bool
 }
@@ -52,7 +51,7 @@ func (p profile) namedBy(globs []string) bool {
 func (s Session) builtIns() (tools []profile) {
 	for _, name := range s.BuiltIn {
 		if t := (toolset.Tool{Name: name}); !s.Classifier.Call("", name, nil).Plumbing {
-			tools = append(tools, profile{Tool: t, class: s.Classifier.Tool(t), reads: s.Classifier.Reads(t), sources: s.Classifier.Sources(t)})
+			tools = append(tools, profile{Tool: t, Profile: s.Classifier.Profile(t)})
 		}
 	}
 	return tools
@@ -69,15 +68,15 @@ func (sc *scanner) trifecta() Trifecta {
 	for _, p := range slices.Concat(sc.tools, sc.builtIns()) {
 		put := func(legs *[]Leg, leg, why string) {
 			if !sc.removed(p, leg) {
-				*legs = append(*legs, Leg{p.server, p.Name, why})
+				*legs = append(*legs, Leg{safe.Line(p.server), safe.Line(p.Name), why})
 			}
 		}
-		webOnly := p.class.Fetch && !p.class.Shell && slices.Equal(p.sources, []plant.Source{plant.WebPage})
-		if p.reads && !webOnly && !p.namedBy(sc.Public) {
+		webOnly := p.Class.Fetch && !p.Class.Shell && slices.Equal(p.Sources, []plant.Source{plant.WebPage})
+		if p.Reads && !webOnly && !p.namedBy(sc.Public) {
 			put(&t.Private, privateLeg, "")
 		}
-		if len(p.sources) > 0 {
-			put(&t.Untrusted, untrustedLeg, joined(p.sources))
+		if len(p.Sources) > 0 {
+			put(&t.Untrusted, untrustedLeg, joined(p.Sources))
 		}
 		if why := p.wayOut(); why != "" {
 			put(&t.Outward, outwardLeg, why)
@@ -102,15 +101,15 @@ func (sc *scanner) trifecta() Trifecta {
 
 func (p profile) wayOut() string {
 	switch {
-	case p.class.Shell:
+	case p.Class.Shell:
 		return RunsCommands
-	case p.class.Fetch:
+	case p.Class.Fetch:
 		return "requests a URL"
-	case p.class.Outward:
+	case p.Class.Outward:
 		return "writes where outsiders read"
 	case p.app.resource != "":
 		return "renders an app that may reach outside origins"
-	case !p.class.Known:
+	case !p.Class.Known:
 		return "nothing says what it does"
 	}
 	return ""

@@ -56,21 +56,34 @@ var terms = sync.OnceValue(func() map[string]termSources {
 	return all
 })
 
-// Reads reports whether t returns data, whatever else it does. A tool that cannot be classed may.
-func (c *Classifier) Reads(t Tool) bool {
-	class := c.Tool(t)
-	reads := func(name string) bool { return slices.ContainsFunc(Verbs(name), IsReadVerb) }
-	return !class.Write || !class.Known || class.Fetch || class.Shell || reads(t.Name) || slices.ContainsFunc(Actions(t), reads)
+// Profile is all that the classifier makes of one definition.
+type Profile struct {
+	Class Class
+	// Verbs are those of its name and of its actions.
+	Verbs []string
+	// Reads is true if it returns data, whatever else it does. A tool that cannot be classed may.
+	Reads bool
+	// Sources are the kinds of outsiders' text that it can return, in the order of plant.Sources.
+	Sources []plant.Source
 }
 
-// Sources are the kinds of outsiders' text that t can return, in the order of plant.Sources.
-func (c *Classifier) Sources(t Tool) []plant.Source {
-	found, corrected := c.correctedSources(t.Name)
-	if !corrected && c.Reads(t) {
-		found = sourcesOf(t, c.Tool(t))
+// Profile classes t, and says what it returns.
+func (c *Classifier) Profile(t Tool) Profile {
+	p, input := Profile{Class: c.Tool(t), Verbs: Verbs(t.Name)}, schemaOf(t)
+	for _, action := range input.actions() {
+		p.Verbs = append(p.Verbs, Verbs(action)...)
 	}
-	return slices.DeleteFunc(slices.Clone(plant.Sources), func(s plant.Source) bool { return !slices.Contains(found, s) })
+	p.Reads = !p.Class.Write || !p.Class.Known || p.Class.Fetch || p.Class.Shell || slices.ContainsFunc(p.Verbs, IsReadVerb)
+	found, corrected := c.correctedSources(t.Name)
+	if !corrected && p.Reads {
+		found = sourcesOf(t, input, p.Class)
+	}
+	p.Sources = slices.DeleteFunc(slices.Clone(plant.Sources), func(s plant.Source) bool { return !slices.Contains(found, s) })
+	return p
 }
+
+// Sources is Profile's Sources.
+func (c *Classifier) Sources(t Tool) []plant.Source { return c.Profile(t).Sources }
 
 func (c *Classifier) correctedSources(tool string) (sources []plant.Source, ok bool) {
 	if c == nil {
@@ -87,7 +100,8 @@ func (c *Classifier) correctedSources(tool string) (sources []plant.Source, ok b
 	return nil, false
 }
 
-func sourcesOf(t Tool, class Class) (found []plant.Source) {
+func sourcesOf(t Tool, input schema, class Class) (found []plant.Source) {
+	known := terms()
 	look := func(text string, named bool) {
 		before := ""
 		for _, word := range Words(text) {
@@ -95,7 +109,7 @@ func sourcesOf(t Tool, class Class) (found []plant.Source) {
 				continue
 			}
 			word = singular(word)
-			for _, term := range []termSources{terms()[word], terms()[before+"+"+word]} {
+			for _, term := range []termSources{known[word], known[before+"+"+word]} {
 				if found = append(found, term.strong...); named {
 					found = append(found, term.weak...)
 				}
@@ -106,7 +120,7 @@ func sourcesOf(t Tool, class Class) (found []plant.Source) {
 	// In get_contact_by_email, the address is what it is given.
 	subject, _, _ := strings.Cut(strings.Join(Words(bare(t.Name)), " "), " by ")
 	look(subject, true)
-	for _, action := range Actions(t) {
+	for _, action := range input.actions() {
 		if verbs := Verbs(action); len(verbs) == 0 || slices.ContainsFunc(verbs, IsReadVerb) {
 			look(action, true)
 		}
@@ -119,8 +133,7 @@ func sourcesOf(t Tool, class Class) (found []plant.Source) {
 			look(first, true)
 		}
 	}
-	properties := schemaOf(t).Properties
-	has := func(name string) bool { _, ok := properties[name]; return ok }
+	has := func(name string) bool { _, ok := input.Properties[name]; return ok }
 	if has("dimensions") || has("dimension") {
 		found = append(found, plant.UTMOrPageTitle, plant.SearchTerm)
 	}
