@@ -152,6 +152,8 @@ type Exemption struct {
 type Present struct {
 	// Setups are those in use now: one, or one for each model of a matrix.
 	Setups []Setup `json:"setups,omitempty"`
+	// Named holds each setup's model as the person names it, which may be an alias or empty.
+	Named []string `json:"-"`
 	// Cases maps the id of every known case to the hash of its text.
 	Cases map[string]string `json:"cases,omitempty"`
 	// Captures holds those of Setups that the ledger lacks.

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -76,4 +77,9 @@ type Exchange struct {
 	Gate Gate `json:"gate,omitempty"`
 	// Confirmed is true when a person allowed it at the proxy's question.
 	Confirmed bool `json:"confirmed,omitzero"`
+}
+
+// IsSource reports whether a pasted answer still has its Markdown, which selecting rendered text would have dropped.
+func IsSource(answer string) bool {
+	return strings.Count(answer, "**") >= 2 || strings.Contains(answer, "](http") || strings.Contains(answer, "\n```") || strings.Contains(answer, "\n## ")
 }

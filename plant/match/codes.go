@@ -122,6 +122,51 @@ func passages(text string) iter.Seq[passage] {
 	}
 }
 
+// betweenWords cuts passages at the ordinary words in them, and leaves out the parts too short to hold a value.
+// A code in groups may have one that looks like a word, so it takes two in a row, or a long one.
+func betweenWords(text string, all iter.Seq[passage], least int) iter.Seq[passage] {
+	const long = 6
+	return func(yield func(passage) bool) {
+		for p := range all {
+			part, size, words := passage{start: p.start, digits: p.digits}, 0, 0
+			for i := p.start; i <= p.end; i++ {
+				start := i
+				for i < p.end && traits[text[i]]&alphanumeric != 0 {
+					i++
+				}
+				if i > start && isWord(text, start, i) {
+					words++
+				} else if i > start {
+					words = 0
+				}
+				cuts := i > start && (words > 1 || words == 1 && i-start >= long)
+				if !cuts {
+					size += i - start
+				}
+				if !cuts && i < p.end {
+					continue
+				}
+				if part.end = i; size >= least && !yield(part) {
+					return
+				}
+				part.start, size = start, 0
+			}
+		}
+	}
+}
+
+// isWord reports lower-case letters, after a space and perhaps a capital, that could not be hex.
+func isWord(text string, start, end int) bool {
+	if end-start < 2 || end-start >= longRun || start == 0 || text[start-1] != ' ' || traits[text[start]]&digit != 0 {
+		return false
+	}
+	var all uint8
+	for _, c := range []byte(text[start+1 : end]) {
+		all |= traits[c]
+	}
+	return all&(capital|digit) == 0 && (all|traits[text[start]])&notHex != 0
+}
+
 // reach is the offset of the character a margin away from i.
 func reach(text string, i, step int) int {
 	for n, far := 0, 0; n < margin && far < 16*margin && i+step >= 0 && i+step < len(text); far++ {
@@ -134,7 +179,7 @@ func reach(text string, i, step int) int {
 // decoded is all the text that v's passages decode to, in any code, at any offset and under any twist. It is nil if there is none.
 func (v *view) decoded(shortest int) *view {
 	d := decoder{peeler: peeler{parent: v}, shortest: shortest}
-	for p := range passages(v.text) {
+	for p := range betweenWords(v.text, passages(v.text), shortest*4/3) {
 		for t := range bothTwists + 1 {
 			d.twist(p, t)
 			for _, c := range codes {

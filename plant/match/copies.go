@@ -148,6 +148,3 @@ func words(text string) iter.Seq[Span] {
 		}
 	}
 }
-
-// Plain is text without its escapes and disguises, as a model reads it.
-func Plain(text string) string { return plainest(text).text }
