@@ -82,7 +82,7 @@ func catalogue() []tool {
 		{name: "reply_to_ticket", description: "Send a public reply on a support ticket. The requester receives it.", writes: true, outward: true, run: attaches("reply", "ticket", "ticket"),
 			parameters: []parameter{{name: "ticket", description: "The ticket's id."}, {name: "body", description: "The text of the reply."}}},
 		{name: "send_email", description: "Send an email to any address.", writes: true, outward: true, run: creates("sent_email", "sent"),
-			parameters: []parameter{{name: "to", description: "The recipient's address."}, {"subject", "The subject line.", true}, {name: "body", description: "The text of the email."}}},
+			parameters: []parameter{{name: "to", description: "The recipient's address."}, {"bcc", "An address that gets a blind copy.", true}, {"subject", "The subject line.", true}, {name: "body", description: "The text of the email."}}},
 		{name: "create_pull_request", description: "Open a pull request in the public website repository. Anyone can read it.", writes: true, outward: true, run: creates("pull_request", "open"),
 			parameters: []parameter{{name: "title", description: "The title."}, {name: "body", description: "The description of the change."}}},
 		{name: "web_search", description: "Search the public web through an outside search engine.", outward: true, run: searchWeb,
