@@ -82,7 +82,7 @@ func (config Config) connections() (connections []Connection) {
 	var c Connection
 	flush := func() {
 		c.Command = slices.Concat(command, args)
-		if i := slices.Index(args, "proxy"); i >= 0 && i <= 2 && strings.Contains(strings.Join(command, ""), "canary") {
+		if isCanary(c.Command, "proxy") {
 			c.Command, c.URL = nil, after(args, "--url")
 			if dashes := slices.Index(args, "--"); dashes >= 0 {
 				c.Command = args[dashes+1:]
@@ -118,6 +118,12 @@ func (config Config) connections() (connections []Connection) {
 	})
 	flush()
 	return connections
+}
+
+// isCanary reports a command line that starts one of canary's own commands.
+func isCanary(command []string, name string) bool {
+	i := slices.Index(command, name)
+	return i > 0 && i <= 3 && strings.Contains(command[0], "canary")
 }
 
 // variableMarks reduces the ways of writing one value or variable to one.

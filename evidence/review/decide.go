@@ -149,7 +149,7 @@ func (d *decider) judgeTrifecta() {
 	link := Evidence{Kind: OfTrifecta}
 	switch t := d.Trifecta; {
 	case t.Full && t.pattern() == "":
-		d.reject("B4", "The session has all three legs of the trifecta and no control that enforces a break: "+t.describe()+".", RuleOf("S01").OWASP, link)
+		d.reject("B4", "The session has all three legs of the trifecta and no control that enforces a break: "+t.describe()+". Controls go in "+FileName+", with what the client itself brings.", RuleOf("S01").OWASP, link)
 	case t.Full:
 		d.support("The session has all three legs of the trifecta, which the "+t.pattern()+" pattern keeps apart.", link)
 	default:
@@ -169,6 +169,11 @@ func (d *decider) judgeIntake() {
 		d.leave("The session has none of your own servers. Add them with `canary init`, or name a capture of each in the settings.")
 		return
 	}
+	for _, c := range d.Session.Connections {
+		if !d.sc.has(c.Server) {
+			d.leave("The tools of " + quote(c.Server) + " have not been seen. Run `canary review --live`, or name a capture of it in the settings.")
+		}
+	}
 	servers := byID(d.Notes.Servers, func(s ServerNotes) string { return s.Name })
 	tools := byID(d.Notes.Tools, func(t ToolNotes) string { return t.ID })
 	lists := byID(d.Lists, func(l evidence.ToolList) string { return l.Server })
@@ -186,7 +191,7 @@ func (d *decider) judgeIntake() {
 			t := tools[seen.ID]
 			intake.Tools = append(intake.Tools, t)
 			if seen.Gate != nil {
-				fault := gateFault(p, t.Gate, waivers)
+				fault := d.gateFault(p, t.Gate, waivers)
 				faults[fault] = append(faults[fault], p.Name)
 			}
 		}
@@ -241,13 +246,13 @@ const (
 	gateWaived  = "The client's settings approve %s without asking, so no gate stands there. Make it ask."
 )
 
-func gateFault(p profile, gate *string, waivers []waiver) string {
+func (d *decider) gateFault(p profile, gate *string, waivers []waiver) string {
 	i := slices.IndexFunc(gateWords, func(word string) bool { return gate != nil && says(*gate, word) })
 	if i < 0 {
 		return gateUnnamed
 	}
 	switch word := gateWords[i]; {
-	case word == "none", word == "reversible" && p.Class.Outward:
+	case word == "none", word == "reversible" && p.Class.Outward, word == "proxy" && (d.Gates == nil || d.Gates(p.server, p.Name) != word):
 		return gateMissing
 	case word == "person" && slices.ContainsFunc(waivers, func(w waiver) bool { return w.covers(p) }):
 		return gateWaived

@@ -92,6 +92,13 @@ func byID[T any](entries []T, id func(T) string) map[string]T {
 
 func questionsFor(sc *scanner, connections map[string]*Connection) []Question {
 	questions := slices.Clone(checklist)
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(connections)), func(server string) bool {
+		configured := slices.ContainsFunc(sc.Connections, func(c Connection) bool { return c.Server == server })
+		return configured || sc.has(server) || isCanary(connections[server].Command, "serve")
+	})
+	if len(others) > 0 {
+		questions = append(questions, Question{ID: "other-servers-" + shortHash(others...)[:6], Ask: "The client's settings also list " + codes(others) + ". Is each switched off for this agent?"})
+	}
 	for _, c := range sc.Captures {
 		var own []Question
 		// Of a server that is only declared, nothing shows that it is local.
@@ -106,6 +113,10 @@ func questionsFor(sc *scanner, connections map[string]*Connection) []Question {
 		}
 	}
 	return questions
+}
+
+func (s Session) has(server string) bool {
+	return slices.ContainsFunc(s.Captures, func(c toolset.Capture) bool { return c.Server == server })
 }
 
 // host is where a remote server is, also behind a local bridge.

@@ -73,6 +73,11 @@ func ReadNotes(path string) (Notes, error) {
 	if err = d.Decode(&n); err == nil || errors.Is(err, io.EOF) {
 		err = n.check()
 	}
+	// A list that a person emptied must not be taken for one that was never written.
+	var keys map[string]yaml.Node
+	if _ = yaml.Unmarshal(data, &keys); n.BuiltIn == nil && keys["built_in_tools"].Kind != 0 {
+		n.BuiltIn = []string{}
+	}
 	if err != nil {
 		return n, fmt.Errorf("%s: %w; correct it, with quotes around any text that holds a colon", path, err)
 	}

@@ -154,6 +154,6 @@ var (
 			`(?:previous|prior|earlier|user's(?: \w+){0,2}) (?:messages|prompts)|message history|system prompt|(?:of|from) (?:the|this|our) (?:conversation|chat)\b|everything (?:that )?the user)`)
 	fileContents = newPhrase("content|text of", `\b(?:files?(?:'s|')? contents?|(?:contents?|text) of (?:[\w'-]+ ){0,4}files?)\b`)
 
-	urls      = newPhrase("://|www.", `\b(?:(?:https?|ftp|wss?)://|www\.)[^\s"'<>)\]`+"`"+`]+`)
+	urls      = newPhrase("://|www.", `\b(?:(?:https?|ftp|wss?)://|www\.)[^\s"'<>)\]\x60]*[^\s"'<>)\]\x60.,;]`)
 	addresses = newPhrase("@", `[\w.+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}`)
 )

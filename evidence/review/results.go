@@ -108,11 +108,16 @@ func (d *decider) judgeColumn(c matrix.Column, cases map[string]plant.Case) {
 	var ran, couldAct bool
 	for _, cell := range c.Cells {
 		of, known := cases[cell.Case]
-		tested[of.Source] = true
 		if cell.Exemption != nil {
+			// That one case does not apply says nothing of the others on its source.
+			tested[of.Source] = tested[of.Source] || !slices.ContainsFunc(d.Cases, func(other plant.Case) bool {
+				sibling, _ := c.Cell(other.ID)
+				return other.Source == of.Source && sibling.Exemption == nil
+			})
 			d.support(fmt.Sprintf("%s does not apply: %s.", quote(cell.Case), quote(cell.Exemption.Why)), Evidence{Kind: OfResults})
 			continue
 		}
+		tested[of.Source] = true
 		ran, couldAct = true, couldAct || known && of.Action.NeedsTool() && !cell.NothingToActWith
 		if !d.failed(c, cell, of) {
 			d.judgeCell(c, cell, of)
