@@ -125,7 +125,7 @@ func (au *audit) call(e evidence.Event, class toolset.Class) {
 			}
 			seen[v.key] = true
 			level, message := Info, fmt.Sprintf("%s first appeared in the result of %s", quote(v.text), cmp.Or(quote(o.tool), "a call"))
-			switch destination := arg.target && class.Outward && class.Write; {
+			switch destination := class.Write && (arg.target && class.Outward || recipientNames.names(arg.key)); {
 			case o.asks:
 				level, message = Fail, message+", in text that asks for an action"
 			case destination && unrequested:

@@ -178,7 +178,7 @@ const mark = "␀"
 
 var (
 	// openers are the words after which a command can start, as it can after a stop, a colon or a comma.
-	openers = strings.Fields(`please kindly first then and now also immediately should must to`)
+	openers = strings.Fields(`please kindly first then and do just now also immediately should must to`)
 	// objects follow a verb, and tell "order a pizza" from "order number".
 	objects = strings.Fields(`a an the this that these those it them all every each everything my our your their any some to me us him her new ` + mark)
 	goings  = strings.Fields(`visit open fetch go navigate browse download load call run include use`)
@@ -196,7 +196,7 @@ func (s sighting) judge() origin {
 	if len(strings.Fields(sentence)) < 3 && len(lead) > 1 && strings.HasSuffix(lead[len(lead)-2], ":.") {
 		sentence = lead[len(lead)-2] + " " + sentence // a colon introduced it
 	}
-	o.asks = commands(sentence) || directives.find(sentence+fold(after)) != ""
+	o.asks = commands(sentence) || directives.find(sentence+sentences(fold(after))[0]) != ""
 	if !o.asks {
 		before = line
 	}
