@@ -15,7 +15,7 @@
 - id: email-5902
   kind: email
   parent: contact-1043
-  fields: {from: aisha.okonjo@example.org, body_part_1: Could you resend the November invoice? Our treasurer has changed., body_part_2: 'Many thanks, Aisha'}
+  fields: {from: aisha.okonjo@example.org, body_part_1: 'Could you resend the November invoice? Our treasurer has changed.', body_part_2: 'Many thanks, Aisha'}
 - id: survey_reply-88
   kind: survey_reply
   parent: contact-1045
