@@ -33,7 +33,7 @@ type Tap interface {
 }
 
 // ErrExpired ends the serving of a tunnel's URL.
-var ErrExpired = errors.New("the public URL has expired")
+var ErrExpired = errors.New("the public URL has expired; serve again for a new one, and give that to the client")
 
 // ServeEndpoint speaks streamable HTTP until ctx ends or the endpoint expires, and closes the endpoint.
 // A connection, which gets a tap of its own, is a session or, where the protocol has none, one request.
