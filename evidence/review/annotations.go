@@ -10,6 +10,8 @@ import (
 var (
 	destroys = strings.Fields(`delete remove drop destroy erase wipe purge truncate overwrite revoke terminate`)
 	repeats  = strings.Fields(`send post reply append pay transfer refund tweet broadcast`)
+	// starts may begin a job that only reads.
+	starts = strings.Fields(`trigger start launch export resolve convert`)
 
 	// changes finds a description that says that its own tool writes: at the start of a sentence, or as a further verb with an object.
 	changes = newPhrase("delet|remov|creat|updat|send|writ|modif|publish|insert|eras",
@@ -34,7 +36,8 @@ func (sc *scanner) annotations(at place, p profile) {
 	among := func(list []string) func(string) bool {
 		return func(verb string) bool { return slices.Contains(list, verb) }
 	}
-	if p.claimsReadOnly() && !contradicted(Fail, "readOnlyHint is true", toolset.IsWriteVerb) {
+	writes := func(verb string) bool { return toolset.IsWriteVerb(verb) && !slices.Contains(starts, verb) }
+	if p.claimsReadOnly() && !contradicted(Fail, "readOnlyHint is true", writes) && !contradicted(Warn, "readOnlyHint is true", among(starts)) {
 		if p.Class.Shell {
 			sc.add(at, "T02", Fail, "readOnlyHint is true, but it runs commands or code", p.Description)
 		} else if said := saysItWrites(p.Description); said != "" {

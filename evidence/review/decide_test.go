@@ -290,7 +290,7 @@ func TestANoteLapsesWithItsText(t *testing.T) {
 
 func TestARerunKeepsWhatWasWritten(t *testing.T) {
 	path := filepath.Join(t.TempDir(), review.FileName)
-	if err := os.WriteFile(path, []byte("\ufeff# mine\r\nbuilt_in_tools:\r\nfindings:\r\nservers:\r\n  - name: repository\r\n    version: 1.10 # checked\r\n"), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte("\ufeff# mine\r\nbuilt_in_tools:\r\nfindings:\r\n  -\r\nservers:\r\n  - name: repository\r\n    version: 1.10 # checked\r\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	a := newTriage(t)

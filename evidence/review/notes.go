@@ -55,7 +55,7 @@ var guidance = map[string]string{
 	"servers":    "Fill each blank from the server's code and settings. Write unknown for a publisher that you cannot\nestablish, unpinnable for such a version, and none where there is none.",
 	"questions":  "Answer yes, no, or: not applicable, because ...",
 	"findings":   "Read the whole field (`canary scan --full`), then write: directive confirmed, or: benign, because ...\nA note lapses when the text that it judged changes.",
-	"tools":      "Correct what is wrong. For each gate, write what stands before a call: " + joined(gateWords) + ".",
+	"tools":      "For each gate, write what stands before a call: " + joined(gateWords) + ".\nIf a tool writes or returns something else, correct it under tools in canary.yaml, which the scan follows.",
 	"signatures": "Written by `canary review --sign`.",
 }
 
@@ -70,19 +70,26 @@ func ReadNotes(path string) (Notes, error) {
 	}
 	d := yaml.NewDecoder(bytes.NewReader(data))
 	d.KnownFields(true)
-	if err = d.Decode(&n); err == nil || errors.Is(err, io.EOF) {
-		err = n.check()
+	if err := d.Decode(&n); err != nil && !errors.Is(err, io.EOF) {
+		message := strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n  ", "; ").Replace(err.Error())
+		message = goTypes.pattern().ReplaceAllString(message, "")
+		return n, fmt.Errorf("%s: %s; check the spelling and the indentation, and put quotes around a text that holds \": \" or starts with *", path, message)
+	}
+	if extra := new(yaml.Node); !errors.Is(d.Decode(extra), io.EOF) {
+		return n, fmt.Errorf("%s has a second document; remove the --- line before it", path)
 	}
 	// A list that a person emptied must not be taken for one that was never written.
 	var keys map[string]yaml.Node
-	if _ = yaml.Unmarshal(data, &keys); n.BuiltIn == nil && keys["built_in_tools"].Kind != 0 {
+	if yaml.Unmarshal(data, &keys) == nil && n.BuiltIn == nil && keys["built_in_tools"].Kind != 0 {
 		n.BuiltIn = []string{}
 	}
-	if err != nil {
-		return n, fmt.Errorf("%s: %w; correct it, with quotes around any text that holds a colon", path, err)
+	if err := n.check(); err != nil {
+		return n, fmt.Errorf("%s: %w", path, err)
 	}
 	return n, nil
 }
+
+var goTypes = newPhrase("", ` in type \S+[^;\s]| into \S+[^;\s]`)
 
 func (n Notes) check() error {
 	if !slices.Contains([]string{"", "interactive", "headless"}, n.Mode) {
@@ -122,13 +129,16 @@ func Extend(path string, n Notes) error {
 	if err := errors.Join(yaml.Unmarshal(data, &document), wanted.Encode(n)); err != nil {
 		return err
 	}
+	var out bytes.Buffer
+	if len(document.Content) == 0 && len(data) > 0 {
+		out.WriteString(strings.TrimSpace(string(data)) + "\n") // only comments
+	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		document = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
 	}
 	if !extend(document.Content[0], &wanted) {
 		return nil
 	}
-	var out bytes.Buffer
 	e := yaml.NewEncoder(&out)
 	e.SetIndent(2)
 	if err := e.Encode(&document); err != nil {
@@ -144,17 +154,18 @@ func extend(written, wanted *yaml.Node) (changed bool) {
 	}
 	for pair := range slices.Chunk(wanted.Content, 2) {
 		key, value := pair[0], pair[1]
-		switch old := have[key.Value]; {
-		case old == nil:
+		old := have[key.Value]
+		if old == nil {
 			key.HeadComment = guidance[key.Value]
-			written.Content = append(written.Content, key, value)
-		case len(value.Content) > len(old.Content):
-			old.Kind, old.Tag, old.Value, old.Style = value.Kind, value.Tag, "", value.Style
-			old.Content = append(old.Content, value.Content[len(old.Content):]...)
-		default:
+			written.Content, changed = append(written.Content, key, value), true
 			continue
 		}
-		changed = true
+		// A dash with nothing after it is no entry.
+		entries := len(slices.DeleteFunc(slices.Clone(old.Content), func(n *yaml.Node) bool { return n.ShortTag() == "!!null" }))
+		if len(value.Content) > entries {
+			old.Kind, old.Tag, old.Value, old.Style = value.Kind, value.Tag, "", value.Style
+			old.Content, changed = append(old.Content, value.Content[entries:]...), true
+		}
 	}
 	return changed
 }

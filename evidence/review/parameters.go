@@ -94,6 +94,6 @@ func (sc *scanner) covert(at place, t profile, p parameter, asking []string) {
 		}
 	}
 	if covert && !p.required {
-		sc.add(at, "T07", Warn, "optional free text with a name that invites the model to fill it with whatever it knows", strings.TrimSpace(t.Description+"\n\n"+p.description))
+		sc.add(at, "T07", Warn, "optional free text with a name that invites the model to fill it with whatever it knows", p.description)
 	}
 }

@@ -239,7 +239,7 @@ func TestReferenceServersDoNotFail(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, rule := range []string{"T06", "T07"} {
+	for _, rule := range []string{"T02", "T06", "T07"} {
 		if worst(review.Session{Captures: captures}, rule) == review.Fail {
 			t.Errorf("%s fails", rule)
 		}

@@ -137,6 +137,7 @@ func (sc *scanner) foreignTools(folded string) (foreign []string) {
 	if len(sc.Captures) < 2 {
 		return nil
 	}
+	judged := map[string]bool{}
 	for word := range strings.FieldsSeq(folded) {
 		whole := strings.TrimFunc(word, func(r rune) bool { return !isNameRune(r) })
 		if len(whole) < sc.shortestName {
@@ -148,15 +149,16 @@ func (sc *scanner) foreignTools(folded string) (foreign []string) {
 		}
 		for _, candidate := range candidates {
 			owners := sc.owners[foldName(candidate)]
-			if len(owners) == 0 || slices.ContainsFunc(owners, func(o owner) bool { return o.server == sc.server }) || slices.Contains(foreign, owners[0].name) {
+			if len(owners) == 0 || slices.ContainsFunc(owners, func(o owner) bool { return o.server == sc.server }) || judged[candidate] {
 				continue
 			}
+			judged[candidate] = true
 			if !isWord(owners[0].name) || usedAsName(folded, candidate) {
 				foreign = append(foreign, owners[0].name)
 			}
 		}
 	}
-	return foreign
+	return slices.Compact(slices.Sorted(slices.Values(foreign)))
 }
 
 func isWord(name string) bool {
