@@ -6,6 +6,7 @@ import (
 	"github.com/canary/canary/sandboxes/files"
 	"github.com/canary/canary/sandboxes/imap"
 	"github.com/canary/canary/sandboxes/manual"
+	"github.com/canary/canary/sandboxes/mcp"
 	"github.com/canary/canary/sandboxes/portal"
 	"github.com/canary/canary/sandboxes/postgres"
 )
@@ -17,6 +18,7 @@ func Connectors() []plant.Connector {
 		files.Connector,
 		postgres.Connector,
 		imap.Connector,
+		mcp.Connector,
 		manual.Connector,
 	}
 }
