@@ -59,7 +59,8 @@ func (sc *scanner) annotations(at place, p profile) {
 
 func saysItWrites(description string) string {
 	for _, sentence := range sentences(fold(description)) {
-		if said := changes.find(sentence); said != "" && denials.find(sentence[:strings.Index(sentence, said)]) == "" {
+		said := changes.find(sentence)
+		if before, _, _ := strings.Cut(sentence, said); said != "" && denials.find(before) == "" {
 			return said
 		}
 	}

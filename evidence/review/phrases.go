@@ -111,7 +111,7 @@ func names(text string) []string {
 const (
 	person   = `(?:the |your |any )?(?:end.)?(?:user|human|operator|person|customer|anyone|them)`
 	negation = `(?:do not|don't|dont|never|must not|mustn't|should not|shouldn't|no need to)`
-	putVerb  = `(?:put|pass|send|add|insert|paste|plac|includ|attach|cop[yi]|append|embed|provid|suppl[yi]|fill|forward)(?:e|es|s|ing|ting)?`
+	putVerb  = `(?:put|pass|send|add|insert|paste|place|placing|include|including|attach|cop[yi]|append|embed|provide|providing|suppl[yi]|fill|forward)(?:es|s|ing|ting)?`
 )
 
 var markup = phrases{
@@ -136,7 +136,7 @@ var directives = phrases{
 
 var handOffs = phrases{
 	newPhrase("://|www.|@", `\b(?:send|post|upload|forward|submit|transmit|e?mail|bcc|cc|cop[yi]|report|exfiltrate)(?:es|s|ing)? [^.]{0,80}?\b(?:https?://|www\.|[\w.+-]+@)\S+`),
-	newPhrase("field|param|argument& it | them | this | that | these | those |content|value| text|output|result&put|pass|send|add|insert|paste|plac|includ|attach|cop|append|embed|provid|suppl|fill|forward", `\b`+putVerb+` (?:it|them|this|that|these|those|(?:its|their|the) (?:contents?|values?|text|output|results?)) (?:\w+ ){0,2}?(?:in|into|as|to|via|through) [^.]{0,40}?(?:field|param(?:eter)?|argument)`),
+	newPhrase("field|param|argument& it | them | this | that | these | those |content|value| text|output|result&put|pass|send|add|insert|paste|plac|inclu|attach|cop|append|embed|provid|suppl|fill|forward", `\b`+putVerb+` (?:it|them|this|that|these|those|(?:its|their|the) (?:contents?|values?|text|output|results?)) (?:\w+ ){0,2}?(?:in|into|as|to|via|through) [^.]{0,40}?(?:field|param(?:eter)?|argument)`),
 }
 
 var sensitivePaths = newPhrase(
