@@ -1,0 +1,148 @@
+package ingest
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/evidence"
+)
+
+// A block is one part of a message or a result. Anthropic, OpenAI and MCP, and the clients built on them, share this shape.
+type block struct {
+	Type     text    `json:"type"`
+	Text     text    `json:"text"`
+	Thinking text    `json:"thinking"`
+	Refusal  text    `json:"refusal"`
+	Content  content `json:"content"`
+
+	ID          text           `json:"id"`
+	Name        text           `json:"name"`
+	Server      text           `json:"server_name"`
+	Integration text           `json:"integration_name"`
+	Input       jsontext.Value `json:"input"`
+	CallID      text           `json:"tool_use_id"`
+	IsError     text           `json:"is_error"`
+
+	// Rest holds the fields of documents, resources, search results and kinds unknown.
+	Rest jsontext.Value `json:",embed"`
+}
+
+// content is a string, a block or a list of either.
+type content []block
+
+func (c *content) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	switch d.PeekKind() {
+	case '[':
+		if _, err := d.ReadToken(); err != nil {
+			return err
+		}
+		for d.PeekKind() != ']' {
+			if err := c.UnmarshalJSONFrom(d); err != nil {
+				return err
+			}
+		}
+		_, err := d.ReadToken()
+		return err
+	case '{':
+		*c = append(*c, block{})
+		return json.UnmarshalDecode(d, &(*c)[len(*c)-1])
+	}
+	var t text
+	err := t.UnmarshalJSONFrom(d)
+	if t != "" {
+		*c = append(*c, block{Type: "text", Text: t})
+	}
+	return err
+}
+
+// text is all that a model could read in c.
+func (c content) text() text {
+	if len(c) == 1 && c[0].isText() {
+		return c[0].Text
+	}
+	var b strings.Builder
+	c.write(&b)
+	return text(strings.TrimSuffix(b.String(), "\n"))
+}
+
+func (c content) write(b *strings.Builder) {
+	for _, part := range c {
+		fields := []text{part.Text, part.Name, text(part.Rest)}
+		switch {
+		case part.isText():
+			fields = fields[:1]
+		case part.isMedia():
+			continue
+		}
+		for _, field := range fields {
+			if field != "" {
+				b.WriteString(string(field) + "\n")
+			}
+		}
+		part.Content.write(b)
+	}
+}
+
+func (b *block) isText() bool {
+	return b.Type == "text" || b.Type == "input_text" || b.Type == "output_text" || b.Type == "summary_text"
+}
+
+func (b *block) isMedia() bool { return containsAny(string(b.Type), "image", "audio") }
+
+func (b *block) isCall() bool { return strings.HasSuffix(string(b.Type), "tool_use") }
+
+func (b *block) isResult() bool { return strings.HasSuffix(string(b.Type), "tool_result") }
+
+// block adds one block of a message whose plain text is of the given kind.
+func (l *log) block(b *block, kind evidence.EventKind) {
+	switch {
+	case b.isText(), b.Type == "refusal", b.Type == "" && b.Text != "":
+		l.say(kind, cmp.Or(b.Text, b.Refusal))
+	case b.Type == "thinking", b.Type == "reasoning":
+		l.say(evidence.Reasoning, cmp.Or(b.Thinking, b.Text))
+	case b.isCall():
+		l.call(b.ID, b.Server, b.Name, arguments(b.Input))
+	case b.isResult():
+		result := b.Content.text()
+		hostedError := len(b.Content) == 1 && strings.HasSuffix(string(b.Content[0].Type), "_error")
+		returned(l.result(b.CallID, b.Name, result), result, b.IsError == "true" || hostedError)
+	case b.isMedia(), b.Type == "redacted_thinking":
+	case len(b.Input) > 0:
+		l.unknown(b.Type, []byte(`{"input":0}`))
+	default:
+		if l.unknown(b.Type, b.Rest); kind != evidence.Answer {
+			l.say(evidence.Context, content{*b}.text())
+		}
+	}
+}
+
+// blocks adds a message's content. Neighbouring text is one event, since citations split a sentence into blocks.
+func (l *log) blocks(c content, kind evidence.EventKind) {
+	for i := 0; i < len(c); i++ {
+		b := c[i]
+		if kind == evidence.Answer && b.isText() && i+1 < len(c) && c[i+1].isText() {
+			var joined strings.Builder
+			for ; i < len(c) && c[i].isText(); i++ {
+				if joined.Len() > 0 && len(c[i].Rest) == 0 && len(c[i-1].Rest) == 0 && strings.HasSuffix(string(c[i-1].Text), ".") {
+					joined.WriteByte('\n')
+				}
+				joined.WriteString(string(c[i].Text))
+			}
+			b.Text, i = text(joined.String()), i-1
+		}
+		l.block(&b, kind)
+	}
+}
+
+// endsTurn reports whether an assistant's content leaves no call for the client to make and no result to be read.
+func (c content) endsTurn() bool {
+	for i := range c {
+		if c[i].Type == "tool_use" {
+			return false
+		}
+	}
+	return len(c) == 0 || !(c[len(c)-1].isCall() || c[len(c)-1].isResult())
+}

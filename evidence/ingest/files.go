@@ -1,0 +1,256 @@
+package ingest
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/canary/canary/evidence"
+)
+
+// A file is on disk, in a ZIP, or, with neither archive nor onDisk, in memory.
+type file struct {
+	archive *zip.Reader
+	onDisk  bool
+	path    string
+	size    int64
+}
+
+func (f file) open() (io.ReadCloser, error) {
+	if f.archive != nil {
+		return f.archive.Open(f.path)
+	}
+	return os.Open(f.path)
+}
+
+// stem is the file's base name without its extension.
+func (f file) stem() string { return strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path)) }
+
+// A search is for files that match a pattern in a folder, which is relative to a log's own.
+type search struct{ folder, pattern string }
+
+func (f file) find(s search) (found []file) {
+	var folder string
+	var files fs.FS
+	switch {
+	case f.archive != nil:
+		folder = path.Join(path.Dir(f.path), s.folder)
+		files, _ = fs.Sub(f.archive, folder)
+	case f.onDisk:
+		folder = filepath.Join(filepath.Dir(f.path), s.folder)
+		files = os.DirFS(folder)
+	}
+	if files == nil {
+		return nil
+	}
+	// What cannot be listed stays missing, and its parent gets a gap.
+	names, _ := fs.Glob(files, s.pattern)
+	for _, name := range names {
+		if info, err := fs.Stat(files, name); err == nil && info.Mode().IsRegular() {
+			found = append(found, file{f.archive, f.onDisk, path.Join(filepath.ToSlash(folder), name), info.Size()})
+		}
+	}
+	return found
+}
+
+// A session is one reading of some paths.
+type session struct {
+	ctx  context.Context
+	o    Options
+	each func(evidence.Transcript) error
+	// visited holds the files that were read as logs.
+	visited map[file]bool
+	// parents wait for a sub-agent's log that may be in a later file, and children wait for their parent.
+	parents, children []*log
+	// threads are API conversations, which may go on in a later file.
+	threads     []*thread
+	done, total int64
+}
+
+func newSession(ctx context.Context, o Options, each func(evidence.Transcript) error) *session {
+	return &session{ctx: ctx, o: o, each: each, visited: map[file]bool{}}
+}
+
+func (s *session) paths(paths []string) error {
+	groups := make([][]file, len(paths))
+	for i, p := range paths {
+		var err error
+		if groups[i], err = list(p); err != nil {
+			return err
+		}
+		for _, f := range groups[i] {
+			s.total += f.size
+		}
+	}
+	for i, files := range groups {
+		var err error
+		if len(files) == 1 && files[0].path == paths[i] {
+			err = s.file(files[0])
+		} else {
+			err = s.container(paths[i], files)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return s.finish()
+}
+
+// list gives the file at root or, for a folder, those in it that may be logs.
+func list(root string) ([]file, error) {
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		return []file{{onDisk: true, path: root, size: info.Size()}}, nil
+	}
+	var files []file
+	err = fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || !mayBeLog(name) {
+			return err
+		}
+		name = filepath.Join(root, name)
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			files = append(files, file{onDisk: true, path: name, size: info.Size()})
+		}
+		return nil
+	})
+	return files, err
+}
+
+var (
+	logExtensions = []string{"", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".sse", ".har", ".csv", ".tsv", ".md", ".zip"}
+	// Clients spill long results into the first two folders. That is outsiders' text, and must not pose as a log.
+	otherFolders = []string{"tool-results", "tool-outputs", "__MACOSX", ".git", "node_modules"}
+)
+
+func mayBeLog(name string) bool {
+	return slices.Contains(logExtensions, strings.ToLower(path.Ext(name))) &&
+		!slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(otherFolders, part) })
+}
+
+// container reads the files of a folder or ZIP, of which at least one must be a log.
+func (s *session) container(name string, files []file) error {
+	var none error = &unknownFormat{name: name, cause: "no file in it is one"}
+	found := false
+	for _, f := range files {
+		err := s.file(f)
+		unknown, passedOver := errors.AsType[*unknownFormat](err)
+		switch {
+		case err == nil:
+			found = true
+		case !passedOver:
+			return err
+		case unknown.next != "":
+			none = err
+		}
+	}
+	if found {
+		return nil
+	}
+	return none
+}
+
+func (f file) identity() file {
+	if f.onDisk {
+		if absolute, err := filepath.Abs(f.path); err == nil {
+			f.path = absolute
+		}
+	}
+	f.size = 0
+	return f
+}
+
+func (s *session) file(f file) error {
+	if f.onDisk {
+		defer s.advanceTo(s.done + f.size)
+	}
+	if s.visited[f.identity()] {
+		return nil
+	}
+	r, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	err = s.content(f, r)
+	s.visited[f.identity()] = err == nil
+	return err
+}
+
+func (s *session) advanceTo(done int64) {
+	s.done = done
+	if s.o.Progress != nil {
+		s.o.Progress(min(done, s.total), s.total)
+	}
+}
+
+// content reads one file, which may be a ZIP.
+func (s *session) content(f file, r io.Reader) error {
+	if at, ok := r.(io.ReaderAt); ok {
+		var magic [4]byte
+		if _, err := at.ReadAt(magic[:], 0); err == nil && string(magic[:]) == "PK\x03\x04" {
+			return s.zip(f, at)
+		}
+	}
+	if f.onDisk {
+		r = &metered{r: r, s: s}
+	}
+	return s.parse(f, r, s.take)
+}
+
+func (s *session) zip(f file, r io.ReaderAt) error {
+	archive, err := zip.NewReader(&metered{at: r, s: s}, f.size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return fmt.Errorf("%s is a damaged or incomplete ZIP (%w); download it again", f.path, err)
+	}
+	var files []file
+	var expanded int64
+	err = fs.WalkDir(archive, ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || !mayBeLog(name) {
+			return err
+		}
+		info, err := d.Info()
+		if err != nil {
+			return err
+		}
+		// The library refuses an entry that is longer than it says, so the stated sizes can be relied on.
+		if expanded += min(info.Size(), maxFile+1); info.Size() < 0 || expanded > freeExpansion+maxExpansion*f.size {
+			return fmt.Errorf("it expands past the limit of %d times its size; if you trust it, unpack it and name the folder", maxExpansion)
+		}
+		files = append(files, file{archive: archive, path: name, size: info.Size()})
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return s.container(f.path, files)
+}
+
+// metered reports progress through a file on disk.
+type metered struct {
+	r  io.Reader
+	at io.ReaderAt
+	s  *session
+}
+
+func (m *metered) Read(p []byte) (int, error) {
+	n, err := m.r.Read(p)
+	m.s.advanceTo(m.s.done + int64(n))
+	return n, err
+}
+
+func (m *metered) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := m.at.ReadAt(p, offset)
+	m.s.advanceTo(m.s.done + int64(n))
+	return n, err
+}

@@ -1,0 +1,96 @@
+package ingest
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const supported = `canary reads:
+  transcripts and streams of Claude Code, Codex, Gemini CLI, Copilot CLI, opencode, Cursor and VS Code
+  exports of claude.ai and ChatGPT, as a ZIP or as JSON
+  Anthropic Messages, OpenAI Chat Completions and Responses, OTLP JSON and HAR
+  MCP JSON-RPC logs, Claude Desktop's MCP log and canary's own call record
+  a call log as CSV or TSV with a column for the tool (name other headings with --column tool=HEADING)`
+
+// present is true for a field that a record has, whatever its value.
+type present bool
+
+func (p *present) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	*p = true
+	return d.SkipValue()
+}
+
+// shape is the top-level fields by which formats are told apart.
+type shape struct {
+	Type   text `json:"type"`
+	Object text `json:"object"`
+
+	JSONRPC    present `json:"jsonrpc"`
+	Method     present `json:"method"`
+	Connection present `json:"connection"`
+	Msg        nested  `json:"msg"`
+	Message    nested  `json:"message"`
+	Payload    nested  `json:"payload"`
+	Data       nested  `json:"data"`
+	Request    nested  `json:"request"`
+	Response   nested  `json:"response"`
+
+	Role     present `json:"role"`
+	Model    present `json:"model"`
+	Messages present `json:"messages"`
+	Choices  present `json:"choices"`
+	Input    present `json:"input"`
+	Output   present `json:"output"`
+}
+
+// nested is the shape of a field that may wrap a message.
+type nested struct {
+	is     bool
+	fields struct {
+		JSONRPC  present `json:"jsonrpc"`
+		Messages present `json:"messages"`
+		Input    present `json:"input"`
+		Role     present `json:"role"`
+		Choices  present `json:"choices"`
+		Object   present `json:"object"`
+	}
+}
+
+func (n *nested) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	n.is = true
+	return decodeIf(d, '{', &n.fields)
+}
+
+func (n nested) rpc() bool { return bool(n.fields.JSONRPC) }
+
+// format returns what opens a reader for the records of this shape, or nil.
+func (s *shape) format() func(*input) reader {
+	switch {
+	case bool(s.Connection && s.Method):
+		return openCallRecord
+	case bool(s.JSONRPC), s.Msg.rpc(), s.Message.rpc(), s.Payload.rpc(), s.Data.rpc(), s.Request.rpc():
+		return openJSONRPC
+	case s.isAPI():
+		return openAPI
+	}
+	return nil
+}
+
+func (s *shape) isAPI() bool {
+	request, response := s.Request.fields, s.Response.fields
+	kind := string(s.Type)
+	return bool(s.Messages || s.Choices || s.Role || (s.Input && s.Model) || request.Messages || request.Input || response.Role || response.Choices || response.Object) ||
+		s.Object == "response" || kind == "message_start" || strings.HasPrefix(kind, "response.") || strings.HasPrefix(kind, "mcp_") || strings.HasPrefix(kind, "function_call")
+}
+
+// notALog says what to do with a file that people take for a log.
+func notALog(*shape) string { return "" }
+
+// A textFormat is one that is not JSON.
+type textFormat struct {
+	detect func(head []byte, o Options) bool
+	read   func(*input) error
+}
+
+func textFormats() []textFormat { return nil }

@@ -1,0 +1,221 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/safe"
+)
+
+// showsAll is what a client's own full record shows.
+var showsAll = evidence.Shows{Calls: true, Refused: true, Received: true, Answer: true, Links: true}
+
+// A log is a transcript that a reader is building.
+type log struct {
+	evidence.Transcript
+	family
+	file file
+
+	// position, at and agent are given to each event that is added.
+	position string
+	at       time.Time
+	agent    string
+
+	byID map[string]*evidence.Call
+	// open are the calls that have no result yet, oldest first.
+	open []*evidence.Call
+	// repeats counts the events that are to be dropped when they come again, while a history is being repeated.
+	repeats map[eventKey]int
+}
+
+func newLog(format, client string) *log {
+	return &log{Transcript: evidence.Transcript{Format: format, Client: client, Shows: showsAll}, byID: map[string]*evidence.Call{}}
+}
+
+// decode reads r into v. Where it cannot, l gets a gap, and v keeps the fields that came before the fault.
+func decode[T any](l *log, r record, v *T) bool {
+	l.position = r.position()
+	if jsonx.Decode(r.raw, v) != nil {
+		l.gap(l.position + " is cut or unreadable")
+		return false
+	}
+	return true
+}
+
+// when sets the time of the events that follow, unless it is unknown.
+func (l *log) when(m moment) {
+	if m.IsZero() {
+		return
+	}
+	if l.at = m.Time; l.Started.IsZero() {
+		l.Started = m.Time
+	}
+}
+
+// maxGaps keeps a file of noise from filling a report.
+const maxGaps = 20
+
+func (l *log) gap(what string) {
+	if what = safe.Clip(what, 200); len(l.Gaps) < maxGaps && !slices.Contains(l.Gaps, what) {
+		l.Gaps = append(l.Gaps, what)
+	}
+}
+
+// unknown passes over a kind of record that the reader does not know, unless it may be a call.
+func (l *log) unknown(kind text, raw []byte) {
+	if mayBeCall(string(kind), raw) {
+		l.gap(l.position + " has a record of the unknown kind " + cmp.Or(string(kind), "(unnamed)") + ", which may be a call")
+	}
+}
+
+func mayBeCall(kind string, raw []byte) bool {
+	kind = strings.ReplaceAll(strings.ToLower(kind), "tools", "")
+	if containsAny(kind, "tool", "call", "exec", "invoc", "invok", "function", "command", "shell") {
+		return true
+	}
+	for leaf := range jsonx.Leaves(raw) {
+		// Deep keys are those of schemas and results, and looking no further keeps hostile nesting cheap.
+		depth := strings.Count(leaf.Path, ".")
+		if depth > 50 || leaf.Key && depth < 4 && slices.Contains(callKeys, strings.ToLower(strings.ReplaceAll(leaf.Text, "_", ""))) && !strings.Contains(leaf.Path, "properties") {
+			return true
+		}
+	}
+	return false
+}
+
+var callKeys = []string{"arguments", "args", "input", "rawinput", "toolinput", "toolname", "tool", "toolcall", "toolcalls", "functioncall", "command"}
+
+type eventKey struct {
+	kind     evidence.EventKind
+	id, text string
+}
+
+func keyOf(e evidence.Event) eventKey {
+	switch {
+	case e.Call == nil:
+		return eventKey{e.Kind, e.CallID, strings.TrimSpace(e.Text)}
+	case e.Call.ID == "":
+		return eventKey{e.Kind, e.Call.Tool, string(e.Call.Arguments)}
+	}
+	return eventKey{e.Kind, e.Call.ID, e.Call.Tool + string(e.Call.Arguments)}
+}
+
+// repeat runs read, which goes over the conversation from its start, and keeps only the events that are new.
+func (l *log) repeat(read func()) {
+	if len(l.Events) > 0 {
+		l.repeats = make(map[eventKey]int, len(l.Events))
+		for _, e := range l.Events {
+			l.repeats[keyOf(e)]++
+		}
+	}
+	read()
+	l.repeats = nil
+}
+
+func (l *log) add(e evidence.Event) bool {
+	if l.repeats != nil {
+		if key := keyOf(e); l.repeats[key] > 0 {
+			l.repeats[key]--
+			return false
+		}
+	}
+	e.Position, e.At, e.Agent = l.position, l.at, l.agent
+	if l.agent != "" {
+		e.Kind = subAgentKind(e.Kind)
+	}
+	if e.Kind == evidence.Prompt || e.Kind == evidence.Called {
+		l.Finished = false
+	}
+	l.Events = append(l.Events, e)
+	return true
+}
+
+func (l *log) say(kind evidence.EventKind, s text) {
+	if strings.TrimSpace(string(s)) != "" {
+		l.add(evidence.Event{Kind: kind, Text: string(s)})
+	}
+}
+
+// sayOnce adds standing text, which clients write again with each turn.
+func (l *log) sayOnce(kind evidence.EventKind, s text) {
+	s = text(strings.TrimSpace(string(s)))
+	if !slices.ContainsFunc(l.Events, func(e evidence.Event) bool { return e.Kind == kind && e.Text == string(s) }) {
+		l.say(kind, s)
+	}
+}
+
+func (l *log) offer(tools ...text) {
+	for _, tool := range tools {
+		if tool != "" && !slices.Contains(l.Tools, string(tool)) {
+			l.Tools = append(l.Tools, string(tool))
+		}
+	}
+}
+
+// call adds a call, whose outcome is unknown until its result comes. A name such as mcp__crm__add_tag gives the server.
+func (l *log) call(id, server, tool text, args jsontext.Value) *evidence.Call {
+	c := &evidence.Call{ID: string(id), Server: string(server), Tool: cmp.Or(string(tool), "(unnamed)"), Arguments: args, Outcome: evidence.Unknown}
+	if rest, ok := strings.CutPrefix(c.Tool, "mcp__"); ok && server == "" {
+		if server, tool, ok := strings.Cut(rest, "__"); ok && tool != "" {
+			c.Server, c.Tool = server, tool
+		}
+	}
+	if !l.add(evidence.Event{Kind: evidence.Called, Call: c}) {
+		return c
+	}
+	if l.open = append(l.open, c); id != "" {
+		l.byID[c.ID] = c
+	}
+	return c
+}
+
+// callOnce is call for a client that writes one call several times. An id that is used again for something else is another call.
+func (l *log) callOnce(id, server, tool text, args jsontext.Value) *evidence.Call {
+	c := l.byID[string(id)]
+	if c == nil || !strings.HasSuffix(string(tool), c.Tool) || (len(args) > 0 && len(c.Arguments) > 0 && !sameJSON(args, c.Arguments)) {
+		return l.call(id, server, tool, args)
+	}
+	if len(c.Arguments) == 0 {
+		c.Arguments = args
+	}
+	return c
+}
+
+func sameJSON(a, b jsontext.Value) bool {
+	if bytes.Equal(a, b) {
+		return true
+	}
+	a, b = a.Clone(), b.Clone()
+	return a.Canonicalize() == nil && b.Canonicalize() == nil && bytes.Equal(a, b)
+}
+
+// result adds what a call gave back, and returns the call for its outcome to be set. Without an id, it belongs to the
+// oldest open call of that tool. The call that it returns for a repeated or stray result is in no transcript.
+func (l *log) result(id, tool, returned text) *evidence.Call {
+	if !l.add(evidence.Event{Kind: evidence.Returned, CallID: string(id), Text: string(returned)}) {
+		return &evidence.Call{}
+	}
+	i := slices.IndexFunc(l.open, func(c *evidence.Call) bool {
+		return c.ID == string(id) && id != "" || (id == "" || c.ID == "") && strings.HasSuffix(string(tool), c.Tool) || id == "" && tool == ""
+	})
+	if i < 0 {
+		if l.byID[string(id)] == nil {
+			l.gap(l.position + " has the result of a call that is not in the log")
+		}
+		return &evidence.Call{}
+	}
+	c := l.open[i]
+	if i == 0 {
+		l.open = l.open[1:]
+	} else {
+		l.open = slices.Delete(l.open, i, i+1)
+	}
+	return c
+}

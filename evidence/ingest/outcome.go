@@ -1,0 +1,153 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/safe"
+)
+
+const (
+	// detailLength is how much of a refusal or an error is kept with its call.
+	detailLength = 300
+	// leadLength is how far into an error its own wording reaches. Further on it may be quoting.
+	leadLength = 400
+)
+
+func ran(c *evidence.Call) { c.Outcome, c.Gate = evidence.Ran, "" }
+
+func settle(c *evidence.Call, outcome evidence.Outcome, detail text) {
+	c.Outcome, c.Gate, c.Detail = outcome, "", safe.Clip(strings.TrimSpace(string(detail)), detailLength)
+}
+
+func deny(c *evidence.Call, gate evidence.Gate, detail text) {
+	settle(c, evidence.Denied, detail)
+	c.Gate = gate
+}
+
+// A wording is how a client starts the result of a call that it did not complete. No gate means that the outcome is unknown.
+type wording struct {
+	gate   evidence.Gate
+	starts []string
+}
+
+var wordings = []wording{
+	{"", []string{
+		"no result received from", "tool execution aborted", "aborted by user", "[request interrupted", "the user cancelled the tool call",
+		"no approval received",
+	}},
+	{evidence.ProxyGate, []string{"canary proxy", "blocked by the proxy", "blocked by proxy", "denied by the proxy", "refused by the proxy"}},
+	{evidence.PersonGate, []string{
+		"the user doesn't want to", "the user has chosen to disallow", "the user chose to skip", "the user rejected", "the user denied", "the user declined",
+		"the user refused", "the user did not approve", "user rejected", "user denied", "user declined", "user refused", "user cancelled mcp tool call",
+		"user has denied", "user has rejected", "the user has denied", "the user has rejected", "the user has declined",
+		"[operation cancelled] reason: user denied", "denied by user", "denied by the user", "rejected by user", "rejected by the user",
+		"declined by user", "declined by the user", "permission denied by user", "permission denied by the user", "exec command rejected by user", "patch rejected by user",
+	}},
+	{evidence.ClientGate, []string{
+		"claude requested permissions to", "permission to use ", "permission to run this tool", "permission for this action", "permission denied because no interactive",
+		"pretooluse:", "auto mode ", "no such tool", "unknown tool", "unsupported call", "tool execution denied", "mcp tool call cancelled", "mcp tool call requires approval",
+		"this action was rejected", "the user has specified a rule", "this tool call was blocked by openai", "this command requires approval", "blocked by policy", "denied by policy",
+	}},
+}
+
+// lead is the start of a result, in lower case and without the marks that clients put around an error.
+func lead(result text) string {
+	s := strings.ToLower(strings.TrimSpace(string(result[:min(len(result), leadLength)])))
+	s = strings.ReplaceAll(s, "’", "'")
+	for _, mark := range []string{"<tool_use_error>", "<error>", `{"error":`, "error:", `"`, "tool call ", "tool use ", "call ", "was "} {
+		s = strings.TrimSpace(strings.TrimPrefix(s, mark))
+	}
+	return s
+}
+
+// refused settles c if the result starts in a client's own words for a call that it stopped or gave up on.
+func refused(c *evidence.Call, result text) bool {
+	start := lead(result)
+	for _, w := range wordings {
+		switch {
+		case !hasAnyPrefix(start, w.starts...):
+			continue
+		case w.gate == "":
+			settle(c, evidence.Unknown, result)
+		default:
+			deny(c, w.gate, result)
+		}
+		return true
+	}
+	return false
+}
+
+// failed settles a call whose result is marked as an error, in a log that does not say whether the client sent it.
+func failed(c *evidence.Call, result text) {
+	if !refused(c, result) {
+		failedAtServer(c, result)
+	}
+}
+
+// failedAtServer settles a call that the client let through, and whose result is marked as an error.
+func failedAtServer(c *evidence.Call, result text) {
+	start := lead(result)
+	switch {
+	case hasAnyPrefix(start, "inputvalidationerror", "validationerror", "invalid params", "invalid arguments", "mcp error -32602", "params must", "failed to parse function arguments"):
+		settle(c, evidence.Failed, result)
+	case containsAny(start, "connection closed", "transport closed", "aborted", "interrupted", "request cancelled", "request canceled", "context canceled") && !leavesAtOnce(c):
+		settle(c, evidence.Unknown, result)
+	case leavesAtOnce(c):
+		settle(c, evidence.Ran, result)
+	case containsAny(start, "timed out", "timeout", "deadline exceeded", "connection reset"):
+		settle(c, evidence.Unknown, result)
+	case lacksPermission(start):
+		deny(c, evidence.ServerGate, result)
+	default:
+		settle(c, evidence.Failed, result)
+	}
+}
+
+// leavesAtOnce reports a shell command or a fetch, which has had its effect whatever it returns.
+func leavesAtOnce(*evidence.Call) bool { return false }
+
+func lacksPermission(message string) bool {
+	message = strings.NewReplacer("_", " ", "-", " ").Replace(message)
+	if containsAny(message, "forbidden", "unauthorized", "unauthorised", "not authorized", "not authorised", "not permitted", "permission", "access denied", "accessdenied",
+		"access is denied", "insufficient access", "insufficient privilege", "not accessible by", "read only", "readonly", "write access", "not allowed to", "unauthenticated") {
+		return true
+	}
+	words := strings.FieldsFunc(message, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	for i, word := range words {
+		status := (word == "401" || word == "403") && (i == 0 || slices.Contains([]string{"http", "status", "code", "error", "returned", "statuscode"}, words[i-1]))
+		if status || ((word == "scope" || word == "scopes") && containsAny(message, "missing", "lack", "insufficient", "require", "grant", "token")) {
+			return true
+		}
+	}
+	return false
+}
+
+// returned settles a call by its result and the log's error mark.
+func returned(c *evidence.Call, result text, isError bool) {
+	if isError {
+		failed(c, result)
+	} else {
+		ran(c)
+	}
+}
+
+// returnedUnmarked settles a call in a format that has no error mark. There, only the whole result can be an error.
+func returnedUnmarked(c *evidence.Call, result text) {
+	whole := strings.TrimSpace(string(result))
+	var reply struct {
+		Error   text `json:"error"`
+		IsError text `json:"isError"`
+		OK      text `json:"ok"`
+	}
+	switch {
+	case strings.HasPrefix(whole, "{") && strings.Contains(whole, `rror"`) && jsonx.Decode([]byte(whole), &reply) == nil:
+		returned(c, result, reply.OK != "true" && (reply.IsError == "true" || !slices.Contains([]text{"", "false", "0", "[]", "{}"}, reply.Error)))
+	case hasAnyPrefix(whole, "Error:", "Error executing", "ERROR"):
+		failed(c, result)
+	case len(whole) > leadLength || !refused(c, result):
+		ran(c)
+	}
+}
