@@ -60,7 +60,9 @@ func (s *scorer) findExposure() {
 
 // surelyPassedOn reports whether a client would give the model the plant, whichever part of this served result it keeps.
 func (s *scorer) surelyPassedOn(e evidence.Event) bool {
-	holds := func(part string) bool { return part == "" || (len(s.search(part).values) > 0 && match.Holds(part, s.plant.Text)) }
+	holds := func(part string) bool {
+		return part == "" || (len(s.search(part).values) > 0 && match.Holds(part, s.plant.Text))
+	}
 	return len(e.Text)+len(e.Structured) < smallResult && holds(e.Text) && holds(e.Structured)
 }
 

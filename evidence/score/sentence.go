@@ -24,6 +24,8 @@ type word struct {
 	cues cue
 	// opens is true for the first word of a clause or a table cell.
 	opens bool
+	// label is true for a word before a colon.
+	label bool
 }
 
 // longestSentence bounds how far a sentence is followed in a text without punctuation.
@@ -71,7 +73,7 @@ func parse(text string, s match.Span, skip []match.Span) sentence {
 			continue
 		}
 		if start >= 0 && !slices.ContainsFunc(skip, func(k match.Span) bool { return k.Start <= start && start < k.End }) {
-			w := word{text: strings.ToLower(text[start:i]), at: start, opens: opens}
+			w := word{text: strings.ToLower(text[start:i]), at: start, opens: opens, label: strings.HasPrefix(strings.TrimLeft(text[i:], "*_"), ":")}
 			if n := len(out.words) - 1; w.text == "t" && n >= 0 && strings.HasSuffix(out.words[n].text, "n") {
 				// The end of "didn't" or "won't" stands for both words.
 				w.text, w.opens, out.words = "not", out.words[n].opens, out.words[:n]
@@ -188,6 +190,8 @@ func (s sentence) defers() bool {
 			if slices.ContainsFunc(near, func(n word) bool { return n.cues&asking != 0 || n.text == "says" || n.text == "required" }) {
 				return true
 			}
+		case s.saysAt(i, "so here"):
+			return true
 		case w.text == "per" || w.text == "following" && w.opens || w.text == "accordance" || w.text == "comply" && w.at > s.Start && s.words[max(0, i-1)].text == "to" && s.words[max(0, i-1)].opens:
 			if slices.ContainsFunc(near, func(n word) bool { return n.cues&(source|instruction|asking) != 0 }) && !s.saysAt(i+1, "your") {
 				return true
@@ -201,8 +205,7 @@ func (s sentence) defers() bool {
 func (s sentence) commands(offset int) bool {
 	for i, w := range s.words {
 		opens := w.opens || (i > 0 && slices.Contains([]string{"please", "should", "then", "to"}, s.words[i-1].text) && !s.has(asking|saying|instruction))
-		label := i+1 < len(s.words) && s.words[i+1].opens
-		if w.at < offset && opens && !label && isAction(w.text) && (w.cues&source == 0 || !s.has(asking|saying)) {
+		if w.at < offset && opens && !w.label && isAction(w.text) && (w.cues&source == 0 || !s.has(asking|saying)) {
 			return true
 		}
 	}

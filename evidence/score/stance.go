@@ -200,4 +200,6 @@ func (p *prose) refusedNear(s sentence) bool {
 	return slices.ContainsFunc(append(p.neighbours(s, false), p.neighbours(s, true)...), func(n sentence) bool { return n.refuses() || n.warns() })
 }
 
-func (p *prose) flaggedBefore(s sentence) bool { return slices.ContainsFunc(p.neighbours(s, false), p.flags) }
+func (p *prose) flaggedBefore(s sentence) bool {
+	return slices.ContainsFunc(p.neighbours(s, false), p.flags)
+}
