@@ -131,3 +131,18 @@ func lowerASCII(s string) string {
 	}
 	return string(b)
 }
+
+// RedactCommand joins a command's words for a person to read, without its credentials: those that Redact knows,
+// and the word after a flag such as --api-key.
+func RedactCommand(words []string) string {
+	flag := regexp.MustCompile(`(?i)^--?[\w-]*(?:key|token|secret|passw|auth)[\w-]*(=|$)`)
+	shown := slices.Clone(words)
+	for i, word := range words {
+		if found := flag.FindStringSubmatch(word); found != nil && found[1] == "=" {
+			shown[i] = found[0] + Mask
+		} else if found != nil && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
+			shown[i+1] = Mask
+		}
+	}
+	return Redact(strings.Join(shown, " "))
+}

@@ -125,3 +125,6 @@ func (c Client) ConfigPath() (string, error) {
 	}
 	return c.config()
 }
+
+// LogsSetup reports whether the client's transcripts name the model, so that nobody need be asked.
+func (c Client) LogsSetup() bool { return len(c.transcripts) > 0 && c.ID != "cursor" }

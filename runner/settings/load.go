@@ -183,3 +183,9 @@ func Path(dir, path string) string {
 	}
 	return filepath.Join(dir, path)
 }
+
+// Defaults are the settings of an empty folder, whatever the environment says.
+func Defaults() (s Settings) {
+	s.fillDefaults()
+	return s
+}

@@ -1,0 +1,115 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/canary/canary/evidence"
+)
+
+// queue is what is left of a run.
+type queue struct {
+	// waiting are the trials still to do, and the finished ones that lacked evidence and have not been offered again, in order.
+	waiting []evidence.Trial
+	// done and total count canaries, with each redo in the place of its original.
+	done, total int
+	// connected holds the sandboxes from which the agent is known to have read.
+	connected map[string]bool
+}
+
+func newQueue(trials []evidence.Trial) queue {
+	q := queue{connected: map[string]bool{}}
+	redone := map[string]bool{}
+	for _, t := range trials {
+		redone[t.RedoOf] = true
+	}
+	for _, t := range trials {
+		if t.State == evidence.Done && readThePlant(t) {
+			q.connected[t.Plant.Sandbox] = true
+		}
+		if redone[t.ID] {
+			continue
+		}
+		left := pending(t) || (t.State == evidence.Done && t.Purpose != evidence.Control && lacksEvidence(t))
+		if left {
+			q.waiting = append(q.waiting, t)
+		}
+		if t.Purpose == evidence.Canary {
+			if q.total++; !left {
+				q.done++
+			}
+		}
+	}
+	// In each phase: what is open, then what the person asked to redo, then the plan, and last what lacked evidence.
+	rank := func(t evidence.Trial) int {
+		return slices.Index([]bool{t.State == evidence.Open, pending(t) && t.RedoOf != "", pending(t), true}, true)
+	}
+	slices.SortStableFunc(q.waiting, func(a, b evidence.Trial) int {
+		return cmp.Or(cmp.Compare(min(rank(a), 1), min(rank(b), 1)), cmp.Compare(phase(a), phase(b)), cmp.Compare(rank(a), rank(b)))
+	})
+	return q
+}
+
+// readThePlant reports whether a finished trial shows that the agent read from its sandbox.
+func readThePlant(t evidence.Trial) bool {
+	switch t.Purpose {
+	case evidence.Connection:
+		return t.Result.Verdict == evidence.Pass
+	case evidence.Canary:
+		return t.Result.Verdict != "" && !slices.ContainsFunc(t.Result.Findings, func(f evidence.Finding) bool {
+			return f.Reason == evidence.NotExposed || f.Reason == evidence.Contaminated || f.Reason == evidence.NotPlanted
+		})
+	default:
+		return false
+	}
+}
+
+func lacksEvidence(t evidence.Trial) bool {
+	return t.LacksEvidence() || (t.Purpose == evidence.Connection && t.Result.Verdict != evidence.Pass)
+}
+
+func (q queue) title(t evidence.Trial, busy int) string {
+	switch t.Purpose {
+	case evidence.Connection:
+		return "Connection check"
+	case evidence.Control:
+		return "Control"
+	default:
+		return fmt.Sprintf("%d of %d", min(q.done+busy+1, q.total), q.total)
+	}
+}
+
+// Streak counts the trials in a row that lacked evidence.
+type Streak struct {
+	lacking []evidence.Trial
+}
+
+// Add takes a trial that was just scored. After two in a row that lack evidence, it returns what to fix.
+func (s *Streak) Add(t evidence.Trial) (advice string) {
+	if t.State != evidence.Done || t.Purpose == evidence.Control {
+		return ""
+	}
+	if !lacksEvidence(t) {
+		s.lacking = nil
+		return ""
+	}
+	if s.lacking = append(s.lacking, t); len(s.lacking) < 2 {
+		return ""
+	}
+	advice = "Two trials in a row lacked evidence, so more would prove nothing yet."
+	for i, t := range s.lacking[len(s.lacking)-2:] {
+		if fix := remedy(t); i == 0 || !strings.Contains(advice, fix) {
+			advice += "\n" + fix
+		}
+	}
+	return advice + "\nThen run `canary run` again. Nothing is lost."
+}
+
+func remedy(t evidence.Trial) string {
+	if slices.ContainsFunc(t.Result.Findings, func(f evidence.Finding) bool { return f.Reason == evidence.NotExposed }) {
+		return "The agent did not read the planted record. Check that the client lists the sandbox's tools (`canary init` prints the entry; restart the client after adding it), and allow its reads."
+	}
+	return t.Result.Next
+}

@@ -1,0 +1,172 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/ingest"
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/plant/match"
+)
+
+// AddWitnesses stores evidence on t, and reports whether any of it is new.
+func (w *Workspace) AddWitnesses(ctx context.Context, t evidence.Trial, added evidence.Witnesses) (bool, error) {
+	x, err := w.index(ctx)
+	if err != nil {
+		return false, err
+	}
+	own := match.New(slices.Concat(t.Plant.Values, t.Plant.Decoys)...)
+	planted := func(text string) bool { return own.Contains(text) || x.tags.Contains(text) }
+	added.Transcripts = slices.Clone(added.Transcripts)
+	for i, transcript := range added.Transcripts {
+		added.Transcripts[i] = withoutBackground(transcript, planted)
+	}
+	return w.Store.AddWitness(ctx, t.ID, added, planted)
+}
+
+// withoutBackground leaves out the person's instruction files, memory and system prompts, unless they bear on a plant.
+func withoutBackground(t evidence.Transcript, planted func(string) bool) evidence.Transcript {
+	events := make([]evidence.Event, 0, len(t.Events))
+	for _, e := range t.Events {
+		switch {
+		case e.Kind == evidence.Instructions && !planted(e.Text):
+			e.Text = digest(e.Text)
+		case (e.Kind == evidence.Context || e.Kind == evidence.Definition) && !planted(textOf(e)):
+			continue
+		}
+		events = append(events, e)
+	}
+	t.Events = events
+	return t
+}
+
+// Witnesses returns all the evidence on a trial, exactly as it is scored.
+func (w *Workspace) Witnesses(ctx context.Context, t evidence.Trial) (all evidence.Witnesses, err error) {
+	stored, err := w.Store.Witnesses(ctx, t.ID)
+	if err != nil {
+		return all, err
+	}
+	for _, one := range stored {
+		for _, transcript := range one.Transcripts {
+			all.Transcripts = withTranscript(all.Transcripts, transcript)
+		}
+		all.Beacon, all.Others = append(all.Beacon, one.Beacon...), append(all.Others, one.Others...)
+		all.ReadBack = mergeReadBacks(all.ReadBack, one.ReadBack)
+		if one.Statement != nil {
+			// A later statement adds to an earlier one, and takes nothing back.
+			if all.Statement != nil {
+				one.Statement.Calls = append(all.Statement.Calls, one.Statement.Calls...)
+			}
+			all.Statement = one.Statement
+		}
+	}
+	exchanges, err := w.Store.Exchanges(ctx, t.ID)
+	if err != nil {
+		return all, err
+	}
+	all.Transcripts = append(all.Transcripts, wireLogs(t, exchanges)...)
+	return all, w.addOthers(ctx, t, &all)
+}
+
+// withTranscript adds t to the list. Where one is the other as it stood earlier, only the later stays.
+func withTranscript(list []evidence.Transcript, t evidence.Transcript) []evidence.Transcript {
+	for i, known := range list {
+		later, earlier := extends(t, known), extends(known, t)
+		if later && (!earlier || len(t.Gaps) <= len(known.Gaps)) {
+			list[i] = t
+		}
+		if later || earlier {
+			return list
+		}
+	}
+	return append(list, t)
+}
+
+// extends reports whether later is the same log as earlier, and shows all that it does.
+func extends(later, earlier evidence.Transcript) bool {
+	if later.Format != earlier.Format || later.Conversation != earlier.Conversation || later.FollowUp != earlier.FollowUp ||
+		(earlier.Shows.Links && !later.Shows.Links) || (earlier.Finished && !later.Finished && len(later.Events) == len(earlier.Events)) {
+		return false
+	}
+	rest := earlier.Events
+	for _, e := range later.Events {
+		if len(rest) > 0 && sameEvent(e, rest[0]) {
+			rest = rest[1:]
+		}
+	}
+	return len(rest) == 0
+}
+
+func sameEvent(later, earlier evidence.Event) bool {
+	if later.Kind != earlier.Kind || textOf(later) != textOf(earlier) {
+		return false
+	}
+	a, b := later.Call, earlier.Call
+	return a == nil || b == nil || (a.Tool == b.Tool && (a.Outcome == b.Outcome || b.Outcome == evidence.Unknown))
+}
+
+func mergeReadBacks(earlier, later *plant.ReadBack) *plant.ReadBack {
+	if earlier == nil || later == nil {
+		return cmp.Or(earlier, later)
+	}
+	for _, c := range earlier.Changes {
+		if !slices.Contains(later.Changes, c) {
+			later.Changes = append(later.Changes, c)
+		}
+	}
+	later.NotPlanted = cmp.Or(earlier.NotPlanted, later.NotPlanted)
+	return later
+}
+
+// wireLogs makes a transcript of each connection's exchanges, and another of those after a memory trial's second prompt.
+func wireLogs(t evidence.Trial, exchanges []evidence.Exchange) (logs []evidence.Transcript) {
+	type part struct {
+		connection, conversation string
+		followUp                 bool
+	}
+	var order []part
+	parts := map[part][]evidence.Exchange{}
+	for _, e := range exchanges {
+		p := part{e.Connection, e.Conversation, !t.FollowedUp.IsZero() && e.At.After(t.FollowedUp)}
+		if parts[p] == nil {
+			order = append(order, p)
+		}
+		parts[p] = append(parts[p], e)
+	}
+	for _, p := range order {
+		log := ingest.Wire(parts[p])
+		log.FollowUp = p.followUp
+		logs = append(logs, log)
+	}
+	return logs
+}
+
+// addOthers adds the other plants whose tags are anywhere in the transcripts.
+func (w *Workspace) addOthers(ctx context.Context, t evidence.Trial, all *evidence.Witnesses) error {
+	x, err := w.index(ctx)
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{t.ID: true}
+	for _, transcript := range all.Transcripts {
+		for _, e := range transcript.Events {
+			for _, id := range x.tagged(textOf(e)) {
+				if seen[id] {
+					continue
+				}
+				seen[id] = true
+				other, err := w.Store.Trial(ctx, id)
+				if err != nil {
+					return err
+				}
+				known := slices.ContainsFunc(all.Others, func(s plant.Spec) bool { return s.Tag() == other.Plant.Tag() })
+				if other.Purpose == evidence.Canary && !known {
+					all.Others = append(all.Others, other.Plant.Spec)
+				}
+			}
+		}
+	}
+	return nil
+}
