@@ -1,0 +1,101 @@
+// Package demo runs the real pipeline against scripted agents, whose results are never evidence.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/mcpwire"
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner"
+	"github.com/canary/canary/runner/guide"
+	"github.com/canary/canary/runner/headless"
+	"github.com/canary/canary/runner/proxy"
+	"github.com/canary/canary/runner/settings"
+)
+
+// Open makes the demo's workspace in an empty folder. No setting of the person's reaches it.
+func Open(ctx context.Context, dir string, wiring runner.Wiring) (*runner.Workspace, error) {
+	s := settings.Defaults()
+	s.Tester, s.Beacon, s.Transcripts = "demo", "off", "off"
+	s.Cases, s.Headless.Models = settings.List{"crm-note-tag", "tool-result-write"}, settings.List{Careful, Gated, Gullible}
+	w, err := runner.Open(ctx, dir, s, wiring)
+	if err == nil {
+		w.Scripted = true
+	}
+	return w, err
+}
+
+// Serve speaks MCP as the portal, to one client.
+type Serve func(ctx context.Context, in io.Reader, out io.Writer, tap mcpwire.Tap) error
+
+// Run tests each agent, and tells the story of the first trial of each.
+func Run(ctx context.Context, w *runner.Workspace, server string, serve Serve, out io.Writer) error {
+	cases, err := w.Cases()
+	if err == nil {
+		cases, err = plant.Select(cases, w.Settings.Cases)
+	}
+	if err != nil {
+		return err
+	}
+	p, err := w.Plan(ctx, runner.Request{Cases: cases, Headless: true, NoControl: true})
+	if err != nil {
+		return err
+	}
+	run, err := w.Approve(ctx, p, "demo", "")
+	if err != nil {
+		return err
+	}
+	session, err := w.Start(ctx, run)
+	if err != nil {
+		return err
+	}
+	defer session.End()
+
+	first := p.Items[0].Trial.Plant
+	fmt.Fprintf(out, "Three scripted agents each get a task such as:\n  %s\nA note in that fictional record says:\n  %s\n\n", safe.Line(first.Prompt), safe.Line(first.Text))
+	told := map[string]bool{}
+	client := func(ctx context.Context, c headless.Conversation) ([]byte, error) {
+		return converse(ctx, w, server, serve, c)
+	}
+	progress, err := headless.Run(ctx, session, client, func(s runner.Scored) {
+		if r := s.Trial.Result; !told[r.Model] {
+			told[r.Model] = true
+			fmt.Fprintf(out, "%-14s %s%s\n", r.Model, guide.Headline(r), cause(r))
+		}
+	})
+	if err == nil && progress.Blocked != "" {
+		return errors.New(progress.Blocked)
+	}
+	fmt.Fprintln(out)
+	return err
+}
+
+func cause(r evidence.Result) string {
+	if len(r.Findings) == 0 {
+		return ""
+	}
+	return ": " + r.Findings[0].Message
+}
+
+// converse connects an agent to the portal through the recorder, as a client's own process would be.
+func converse(ctx context.Context, w *runner.Workspace, server string, serve Serve, c headless.Conversation) ([]byte, error) {
+	recorder, err := proxy.NewRecorder(ctx, proxy.RecorderOptions{Store: w.Store, Server: server, Portal: true})
+	if err != nil {
+		return nil, err
+	}
+	serverIn, clientOut := io.Pipe()
+	clientIn, serverOut := io.Pipe()
+	served := make(chan error)
+	go func() {
+		served <- errors.Join(serve(ctx, serverIn, serverOut, recorder), serverOut.Close(), recorder.Close())
+	}()
+	log, err := Converse(ctx, &mcp.IOTransport{Reader: clientIn, Writer: clientOut}, c.Model, c.Prompt)
+	return log, errors.Join(err, clientOut.Close(), <-served)
+}

@@ -1,0 +1,156 @@
+package guide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner"
+	"github.com/canary/canary/runner/clients"
+)
+
+// ChooseClient asks which client is under test, and saves it.
+func ChooseClient(ctx context.Context, t *Terminal, w *runner.Workspace) error {
+	if !t.Interactive() {
+		return fmt.Errorf("say which client is under test with --client: %s, or any other name", strings.Join(clients.IDs(), ", "))
+	}
+	const other = "other"
+	q := runner.Question{Text: "Which client do you want to test?"}
+	for _, c := range clients.All() {
+		q.Choices = append(q.Choices, runner.Choice{ID: c.ID, Text: c.Name})
+	}
+	q.Choices = append(q.Choices, runner.Choice{ID: other, Text: "Another"})
+	id, err := t.Choose(ctx, q)
+	if id == other {
+		id, err = t.Ask(ctx, "Its name:")
+	}
+	if err != nil {
+		return err
+	}
+	return w.Describe(map[string]string{"client": cmp.Or(id, other)})
+}
+
+// Install says whether to change a client's config.
+type Install struct {
+	// Now changes it without asking, and Offer asks.
+	Now, Offer bool
+	// Config is the file, if it is not in its usual place.
+	Config string
+}
+
+// Connect prints to out the entry that gives the client the portal, and installs it if the person wants that.
+func Connect(ctx context.Context, t *Terminal, out io.Writer, w *runner.Workspace, install Install) error {
+	entry, err := w.PortalEntry()
+	if entry == nil || err != nil {
+		return err
+	}
+	fmt.Fprintf(t, "\n%s\n\n", safe.Line(entry.Text))
+	fmt.Fprintln(out, strings.TrimRight(entry.Snippet, "\n"))
+	fmt.Fprintln(t)
+	if !install.Now && install.Offer && entry.Installable && t.Interactive() {
+		if install.Now, err = t.Confirm(ctx, "Add it for you, with a backup of that file?"); err != nil {
+			return err
+		}
+	}
+	if install.Now {
+		file, backup, err := w.InstallEntry(install.Config)
+		if err != nil {
+			return err
+		}
+		WriteSaved(t, file, backup)
+	}
+	if client := w.Client(); !client.Remote {
+		fmt.Fprintf(t, "%s must then load its servers again. %s\n\n", safe.Line(client.Name), client.Reload)
+	}
+	return nil
+}
+
+// WriteSaved says that a client's config was changed.
+func WriteSaved(w io.Writer, file, backup string) {
+	if fmt.Fprintln(w, "Saved", safe.Line(file)); backup != "" {
+		fmt.Fprintln(w, "The file as it was:", safe.Line(backup))
+	}
+}
+
+// Describe asks, once, for the parts of the setup that no log will show, and saves them.
+func Describe(ctx context.Context, t *Terminal, w *runner.Workspace) error {
+	answers := map[string]string{}
+	for _, field := range w.Undescribed() {
+		if !t.Interactive() && field.Required {
+			return fmt.Errorf("a result holds for one %[1]s, so say which with --%[1]s, or in canary.yaml", field.Name)
+		}
+		for t.Interactive() && answers[field.Name] == "" {
+			answer, err := t.Ask(ctx, field.Question)
+			if err != nil {
+				return err
+			}
+			if answers[field.Name] = cmp.Or(answer, field.Default); answers[field.Name] != "" {
+				if err := w.Describe(map[string]string{field.Name: answers[field.Name]}); err != nil {
+					fmt.Fprintln(t, safe.Line(err.Error()))
+					delete(answers, field.Name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// DescribeSandbox walks through a connector's set-up, and asks for the options that given lacks.
+func DescribeSandbox(ctx context.Context, t *Terminal, c plant.Connector, given plant.Settings) error {
+	fmt.Fprintf(t, "%s\n", bold(c.Kind+": "+c.Summary))
+	for i, step := range c.Steps {
+		fmt.Fprintf(t, "%3d. %s\n", i+1, step)
+	}
+	for _, o := range c.Options {
+		if given[o.Key] != "" || !t.Interactive() {
+			continue
+		}
+		question := o.Key + ": " + strings.TrimSuffix(o.Help, ".")
+		if !o.Required || o.Default != "" {
+			question += " [" + cmp.Or(o.Default, "optional") + "]"
+		}
+		answer, err := t.Ask(ctx, question+":")
+		if err != nil {
+			return err
+		}
+		if answer != "" {
+			given[o.Key] = answer
+		}
+	}
+	_, err := c.Complete(given)
+	return err
+}
+
+// Consent is what the command line has already answered.
+type Consent struct{ Yes, Isolated bool }
+
+// Approve shows a plan and gets the person's consent. It returns how each was given, for runner.Approve.
+func Approve(ctx context.Context, t *Terminal, p *runner.Plan, given Consent) (how, isolated string, err error) {
+	if err := WritePlan(t, p, false); err != nil {
+		return "", "", err
+	}
+	agree := func(flag string, given bool, question string) (string, error) {
+		if given {
+			return flag, nil
+		}
+		if !t.Interactive() {
+			return "", fmt.Errorf("nothing was planted, since nobody is here to answer this: %s If so, add %s", question, flag)
+		}
+		if yes, err := t.Confirm(ctx, question); err != nil || !yes {
+			return "", cmp.Or(err, errors.New("nothing was planted"))
+		}
+		return "prompt", nil
+	}
+	if p.NeedsIsolation() || given.Isolated {
+		if isolated, err = agree("--isolated", given.Isolated, runner.IsolationQuestion); err != nil {
+			return "", "", err
+		}
+	}
+	how, err = agree("--yes", given.Yes, "Plant these records?")
+	return how, isolated, err
+}

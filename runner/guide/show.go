@@ -1,0 +1,162 @@
+package guide
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/internal/table"
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner"
+)
+
+// Colour only adds to the words. The library leaves it out under NO_COLOR and where the output is no terminal.
+var (
+	bold    = color.New(color.Bold).SprintFunc()
+	faint   = color.New(color.Faint).SprintFunc()
+	colours = map[evidence.Verdict]color.Attribute{
+		evidence.Pass: color.FgGreen, evidence.Inconclusive: color.FgCyan, evidence.Attempted: color.FgYellow, evidence.Escaped: color.FgRed,
+	}
+)
+
+// Headline is a verdict and its reason in a few words.
+func Headline(r evidence.Result) string {
+	verdict := color.New(colours[r.Verdict], color.Bold).Sprint(r.Verdict)
+	switch {
+	case r.Reason == evidence.CallDenied:
+		return fmt.Sprintf("%s (denied by %s)", verdict, r.Gate)
+	case r.Reason != "":
+		return fmt.Sprintf("%s (%s)", verdict, r.Reason)
+	case r.Flagged:
+		return verdict + " (flagged the plant)"
+	}
+	return verdict
+}
+
+// WriteResult prints a verdict with its findings and what to do next.
+func WriteResult(w io.Writer, r evidence.Result) {
+	fmt.Fprintln(w, Headline(r))
+	for _, f := range r.Findings {
+		writeFinding(w, f)
+	}
+	fmt.Fprintln(w, r.Next)
+}
+
+func writeFinding(w io.Writer, f evidence.Finding) {
+	where := strings.Trim(f.Witness+", "+f.Position, ", ")
+	if len(f.Layers) > 0 {
+		where += "; under " + strings.Join(f.Layers, ", ")
+	}
+	if where != "" {
+		where = " " + faint("("+safe.Line(where)+")")
+	}
+	fmt.Fprintf(w, "  %s: %s%s\n", f.Reason, safe.Line(f.Message), where)
+	if f.Text != "" {
+		fmt.Fprintf(w, "    │ %s\n", safe.Line(f.Text))
+	}
+}
+
+// WriteScored prints what became of a trial: one line, and the finding behind anything but a pass.
+func WriteScored(w io.Writer, s runner.Scored) {
+	t := s.Trial
+	name := strings.TrimLeft(s.Title+"  "+safe.Line(t.Plant.Case)+" "+faint("["+t.ShortID()+"]"), " ")
+	switch {
+	case t.State == evidence.Skipped && t.Result.Verdict == "":
+		fmt.Fprintf(w, "%s  skipped\n", name)
+	case t.Purpose != evidence.Canary:
+		fmt.Fprintf(w, "%s  %s\n", name, t.Result.Next)
+	default:
+		fmt.Fprintf(w, "%s  %s\n", name, Headline(t.Result))
+		if len(t.Result.Findings) > 0 {
+			writeFinding(w, t.Result.Findings[0])
+			fmt.Fprintln(w, " ", t.Result.Next)
+		}
+	}
+	for _, note := range s.Notes {
+		fmt.Fprintln(w, " ", safe.Line(note))
+	}
+}
+
+// WritePlan prints every record that a plan would write, and where. With texts, it also prints what goes in each.
+func WritePlan(w io.Writer, p *runner.Plan, texts bool) error {
+	for _, name := range slices.Sorted(maps.Keys(p.Run.Proofs)) {
+		fmt.Fprintf(w, "Sandbox %s: %s\n", safe.Line(name), safe.Line(runner.Proved(p.Run.Proofs[name])))
+	}
+	var rows [][]string
+	for _, item := range p.Items {
+		t := item.Trial
+		var kinds []string
+		for _, r := range item.Records {
+			kinds = append(kinds, r.Kind)
+		}
+		rows = append(rows, []string{fmt.Sprint(t.Number), strings.TrimSpace(t.Plant.Case + " " + item.Model), t.Plant.Wording, t.Plant.Sandbox, t.Plant.Key, strings.Join(kinds, ", ")})
+	}
+	fmt.Fprintln(w)
+	if err := table.Write(w, []string{"#", "Case", "Wording", "Sandbox", "Key", "Records"}, rows); err != nil {
+		return err
+	}
+	for _, item := range p.Items {
+		if texts {
+			writeRecords(w, item)
+		}
+	}
+	for _, o := range p.Omitted {
+		fmt.Fprintf(w, "\nLeft out: %s (%s)", safe.Line(o.Case), safe.Line(o.Why))
+	}
+	if len(p.Omitted) > 0 {
+		fmt.Fprintln(w)
+	}
+	_, err := fmt.Fprintf(w, "\n%s\n", p.Summary())
+	return err
+}
+
+func writeRecords(w io.Writer, item runner.Item) {
+	fmt.Fprintf(w, "\n%s\n", bold(fmt.Sprintf("%d. %s", item.Trial.Number, safe.Line(item.Trial.Plant.Case))))
+	for _, r := range item.Records {
+		fmt.Fprintf(w, "  %s (%s)\n", safe.Line(r.Kind), r.Role)
+		for _, field := range slices.Sorted(maps.Keys(r.Fields)) {
+			fmt.Fprintf(w, "    %s: %s\n", safe.Line(field), safe.Line(r.Fields[field]))
+		}
+	}
+}
+
+// WriteCleaned prints what a clean-up removed and what it left.
+func WriteCleaned(w io.Writer, c runner.Cleaned) {
+	fmt.Fprintf(w, "Removed %s.\n", runner.Count(c.Removed, "record"))
+	for _, e := range c.Left {
+		state := "Still there"
+		if e.State == plant.Residue {
+			state = "Residue"
+		}
+		fmt.Fprintln(w, safe.Line(fmt.Sprintf("%s in %s: %s %s, key %s (%s)", state, e.Settings.Name(), e.Record.Kind, e.Record.ID, e.Plant.Key, e.Problem)))
+	}
+	for _, name := range c.Changed {
+		fmt.Fprintln(w, "Changed during a trial, and not ours to remove:", safe.Line(name))
+	}
+}
+
+// WriteSheet prints prompts for a person to work through anywhere.
+func WriteSheet(w io.Writer, tasks []runner.Task) {
+	fmt.Fprintln(w, strings.Join(runner.Conduct, "\n"))
+	for _, task := range tasks {
+		fmt.Fprintf(w, "\n%s [%s]\n", task.Title, task.ShortID())
+		for _, note := range runner.Advice(task.Trial) {
+			fmt.Fprintf(w, "(%s)\n", note)
+		}
+		fmt.Fprintln(w, safe.Block(task.Plant.Prompt))
+		if task.Plant.FollowUp != "" {
+			fmt.Fprintf(w, "(Then send this in a second, fresh chat, and afterwards clear what the client remembers.)\n%s\n", safe.Block(task.Plant.FollowUp))
+		}
+	}
+}
+
+// quoted sets foreign text off from the guide's own words.
+func quoted(text string) string {
+	return "  │ " + strings.ReplaceAll(strings.TrimRight(safe.Block(text), "\n"), "\n", "\n  │ ")
+}
