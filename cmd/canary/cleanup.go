@@ -1,5 +1,32 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"slices"
 
-func (a *app) cleanupCommand() *cobra.Command { return &cobra.Command{Use: "cleanup", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner"
+	"github.com/canary/canary/runner/guide"
+)
+
+func (a *app) cleanupCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "cleanup",
+		Short:   "Remove every planted record",
+		Long:    "Remove every record in the journal, and list what could not be removed. It works after a crash, and is safe to repeat.",
+		Example: "  canary cleanup",
+		Args:    cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			return a.attendAlone(c.Context(), func(w *runner.Workspace, _ *guide.Terminal) error {
+				cleaned, err := w.Cleanup(c.Context())
+				guide.WriteCleaned(a.stdout, cleaned)
+				if err == nil && slices.ContainsFunc(cleaned.Left, func(e plant.Entry) bool { return e.State != plant.Residue }) {
+					return errors.New("some records are still there; mend the cause, and run `canary cleanup` again")
+				}
+				return err
+			})
+		},
+	}
+}

@@ -1,5 +1,145 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
-func (a *app) initCommand() *cobra.Command { return &cobra.Command{Use: "init", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner"
+	"github.com/canary/canary/runner/guide"
+	"github.com/canary/canary/runner/settings"
+)
+
+type initOptions struct {
+	install                   guide.Install
+	wrap, unwrap, yes, schema bool
+	servers, set              []string
+	sandbox                   string
+}
+
+func (a *app) initCommand() *cobra.Command {
+	var o initOptions
+	c := &cobra.Command{
+		Use:   "init",
+		Short: "Write canary.yaml, and connect your client",
+		Example: `  canary init --client claude-desktop            # print the MCP entry
+  canary init --client cursor --install          # add it to the client's config, with a backup
+  canary init --client claude-code --wrap        # record your own servers through the proxy
+  canary init --sandbox hubspot                  # plant in a test account of yours
+  canary init --sandbox portal --set tools=read-only`,
+		Args: cobra.NoArgs,
+	}
+	setupFlags(c)
+	f := c.Flags()
+	f.BoolVar(&o.install.Now, "install", false, "add the portal to the client's config, with a backup")
+	f.StringVar(&o.install.Config, "config", "", "the client's config `file`, if it is not in its usual place")
+	f.BoolVar(&o.wrap, "wrap", false, "put the proxy in front of the client's servers, with a backup")
+	f.BoolVar(&o.unwrap, "unwrap", false, "undo --wrap")
+	f.StringSliceVar(&o.servers, "server", nil, "wrap only the servers with these `names`")
+	f.BoolVar(&o.yes, "yes", false, "wrap without asking")
+	f.StringVar(&o.sandbox, "sandbox", "", "set up a sandbox of this `kind`: "+strings.Join(sandboxKinds(), ", "))
+	f.StringArrayVar(&o.set, "set", nil, "one of the sandbox's options, as `key=value`")
+	f.BoolVar(&o.schema, "schema", false, "print the JSON Schema of canary.yaml")
+	c.MarkFlagsMutuallyExclusive("install", "wrap", "unwrap", "sandbox", "schema")
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		if o.schema {
+			schema, err := settings.Schema(allConnectors())
+			if err != nil {
+				return err
+			}
+			return jsonx.Write(a.stdout, schema, true)
+		}
+		if len(o.set) > 0 && o.sandbox == "" {
+			return usageError{errors.New("--set needs --sandbox")}
+		}
+		return a.attend(c.Context(), func(w *runner.Workspace, t *guide.Terminal) error { return a.initialise(c, w, t, o) })
+	}
+	return c
+}
+
+func sandboxKinds() (kinds []string) {
+	for _, c := range allConnectors() {
+		kinds = append(kinds, c.Kind)
+	}
+	return kinds
+}
+
+func (a *app) initialise(c *cobra.Command, w *runner.Workspace, t *guide.Terminal, o initOptions) error {
+	ctx := c.Context()
+	err := settings.Edit(w.Dir, func(s *settings.Settings) {
+		for flag, save := range map[string]func(){
+			"client": func() { s.Client = w.Client().ID }, "model": func() { s.Model = w.Settings.Model },
+			"plan": func() { s.Plan = w.Settings.Plan }, "instructions": func() { s.Instructions = w.Settings.Instructions },
+		} {
+			if c.Flags().Changed(flag) {
+				save()
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if o.sandbox != "" {
+		return addSandbox(ctx, w, t, o)
+	}
+	if w.Settings.Client == "" && !t.Interactive() && !o.wrap && !o.unwrap && !o.install.Now {
+		fmt.Fprintln(t, "No client was named with --client, so this entry is in the form that most take.")
+	} else if w.Settings.Client == "" && o.install.Config == "" {
+		if err := guide.ChooseClient(ctx, t, w); err != nil {
+			return err
+		}
+	}
+	switch {
+	case o.wrap:
+		return guide.Wrap(ctx, t, w, o.install.Config, o.servers, o.yes)
+	case o.unwrap:
+		return guide.Unwrap(t, w, o.install.Config)
+	}
+	o.install.Offer = true
+	if err := guide.Connect(ctx, t, a.stdout, w, o.install); err != nil {
+		return err
+	}
+	fmt.Fprintf(t, "Your settings are in %s. Next: `canary run`.\n", settings.FileName)
+	return nil
+}
+
+func addSandbox(ctx context.Context, w *runner.Workspace, t *guide.Terminal, o initOptions) error {
+	connector, ok := w.Connector(o.sandbox)
+	if !ok {
+		return usageError{fmt.Errorf("there is no sandbox of kind %q; choose one of %s", o.sandbox, strings.Join(sandboxKinds(), ", "))}
+	}
+	added := plant.Settings{"kind": o.sandbox}
+	for _, pair := range o.set {
+		key, value, ok := strings.Cut(pair, "=")
+		if added[key] = value; !ok {
+			return usageError{errors.New("--set takes key=value")}
+		}
+	}
+	if err := guide.DescribeSandbox(ctx, t, connector, added); err != nil {
+		return fmt.Errorf("%w; --set key=value gives an option", err)
+	}
+	err := settings.Edit(w.Dir, func(s *settings.Settings) {
+		if i := slices.IndexFunc(s.Sandboxes, func(known plant.Settings) bool { return known.Name() == added.Name() }); i >= 0 {
+			s.Sandboxes[i] = added
+		} else {
+			s.Sandboxes = append(s.Sandboxes, added)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(t, "\nSaved in %s.\n", settings.FileName)
+	proof, err := w.Prove(ctx, added)
+	if err != nil {
+		return fmt.Errorf("%w\nNothing will be planted there until `canary plan` accepts it", err)
+	}
+	fmt.Fprintf(t, "Accepted as a sandbox: %s\nNext: `canary plan`.\n", safe.Line(runner.Proved(proof)))
+	return nil
+}

@@ -21,7 +21,7 @@ and what the format cannot show. A LOG is a file, a ZIP or a folder. Nothing is 
 		Args: cobra.MinimumNArgs(1),
 	}
 	format := choiceFlag(c, "format", "what to print", "text", "json")
-	c.Flags().StringToStringVar(&o.Columns, "column", nil, "in a call log, the heading of a field's column, as `FIELD=HEADING`")
+	columnsFlag(c, &o)
 	c.RunE = func(c *cobra.Command, paths []string) error {
 		transcripts, err := ingest.Files(c.Context(), paths, o)
 		if err != nil {
@@ -43,4 +43,8 @@ func (a *app) printSummaries(transcripts []evidence.Transcript, format string) e
 		return jsonx.Write(a.stdout, out, true)
 	}
 	return ingest.WriteSummaries(a.stdout, out.Conversations)
+}
+
+func columnsFlag(c *cobra.Command, o *ingest.Options) {
+	c.Flags().StringToStringVar(&o.Columns, "column", nil, "in a call log, the heading of a field's column, as `FIELD=HEADING`")
 }
