@@ -1,34 +1,43 @@
 package portal
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/mcpwire"
 )
 
-// admit shows a client's message to the tap, and returns it if it is a request. What is not one message, or could not
-// be recorded, must not reach the server: the client gets the refusal instead.
-func (s *Server) admit(raw []byte, tap mcpwire.Tap) (request *jsonrpc.Request, refusal []byte) {
-	if !jsontext.Value(raw).IsValid(jsonx.Lenient) {
-		return nil, errorReply(jsonrpc.ID{}, jsonrpc.CodeParseError, "not JSON; send each message whole, on one line")
+// admit shows the tap what a client sent. Only one message that the SDK can read, and that is on record, may reach the server.
+// For anything else, the client gets the refusal.
+func (s *Server) admit(raw []byte, tap mcpwire.Tap) (m mcpwire.Message, refusal []byte) {
+	messages, batch, err := mcpwire.Parse(raw)
+	if err != nil || len(messages) == 0 {
+		return m, mcpwire.Failure(nil, mcpwire.CodeParse, "not a JSON-RPC message; send each one whole, on one line").Raw
 	}
-	message, err := jsonrpc.DecodeMessage(raw)
-	if err != nil {
-		return nil, errorReply(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "not one JSON-RPC 2.0 message; batches are not supported")
+	if !batch {
+		m = messages[0]
 	}
-	request, _ = message.(*jsonrpc.Request)
-	if err := tap.FromClient(raw); err != nil {
-		var id jsonrpc.ID
-		if request != nil {
-			id = request.ID
+	if _, err := jsonrpc.DecodeMessage(raw); err != nil {
+		const why = "send one JSON-RPC 2.0 message at a time; batches are not supported"
+		for _, tried := range messages {
+			if tap.FromClient(tried.Raw) == nil && tried.IsRequest() {
+				tap.FromServer(mcpwire.Failure(tried.ID, mcpwire.CodeInvalidRequest, why).Raw)
+			}
 		}
-		return nil, errorReply(id, jsonrpc.CodeInternalError, s.forAgent(err).Error())
+		return m, mcpwire.Failure(m.ID, mcpwire.CodeInvalidRequest, why).Raw
 	}
-	return request, nil
+	if err := tap.FromClient(raw); err != nil {
+		return m, mcpwire.Failure(m.ID, mcpwire.CodeInternal, s.forAgent(err).Error()).Raw
+	}
+	return m, nil
 }
 
-func errorReply(id jsonrpc.ID, code int64, text string) []byte {
-	return []byte(`{"jsonrpc":"2.0","id":` + asJSON(id.Raw()) + `,"error":{"code":` + asJSON(code) + `,"message":` + asJSON(text) + `}}`)
+// awaitsReply reports whether m is a request that ends by itself.
+func awaitsReply(m mcpwire.Message) bool { return m.IsRequest() && m.Method != "subscriptions/listen" }
+
+// first returns the first message in raw, or an empty one.
+func first(raw []byte) mcpwire.Message {
+	if messages, _, _ := mcpwire.Parse(raw); len(messages) > 0 {
+		return messages[0]
+	}
+	return mcpwire.Message{}
 }

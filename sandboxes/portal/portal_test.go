@@ -27,15 +27,15 @@ var builtIn = sync.OnceValues(func() ([]plant.Case, error) { return plant.LoadCa
 
 // rig is a planter and a server that share only a folder, as the two processes do.
 type rig struct {
-	*testing.T
+	testing.TB
 	dir      string
 	settings plant.Settings
 	planter  *plant.Planter
 	server   *portal.Server
 }
 
-func newRig(t *testing.T, tools string) *rig {
-	r := &rig{T: t, dir: t.TempDir(), settings: plant.Settings{"kind": "portal", "tools": tools}}
+func newRig(t testing.TB, tools string) *rig {
+	r := &rig{TB: t, dir: t.TempDir(), settings: plant.Settings{"kind": "portal", "tools": tools}}
 	r.planter = &plant.Planter{Journal: &sandboxtest.Journal{}, Open: func(ctx context.Context, s plant.Settings) (plant.Sandbox, error) {
 		return plant.Connect(ctx, []plant.Connector{portal.Connector}, s, plant.Host{StateDir: r.dir})
 	}}

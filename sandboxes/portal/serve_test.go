@@ -136,7 +136,7 @@ func TestACallThatCannotBeRecordedDoesNotRun(t *testing.T) {
 	}
 }
 
-func TestHTTPRecordsEachConnectionApart(t *testing.T) {
+func TestHTTPRecordsEachSessionApart(t *testing.T) {
 	r := newRig(t, portal.Writes)
 	e := r.listen()
 	w := r.serve(e)
@@ -155,8 +155,11 @@ func TestHTTPRecordsEachConnectionApart(t *testing.T) {
 	answered, refused := 0, 0
 	for _, tap := range w.tapes {
 		seen := tap.String()
-		if calls := strings.Count(seen, "tools/call"); calls > 1 || !tap.closed {
+		if calls := strings.Count(seen, "tools/call"); calls > 1 && strings.Contains(seen, `"initialize"`) || !tap.closed {
 			t.Errorf("a tap saw %d calls, closed %t", calls, tap.closed)
+		}
+		if strings.Contains(seen, "Aisha") && strings.Count(seen, "server/discover") != 2 {
+			t.Errorf("requests without a session did not share a tap:\n%s", seen)
 		}
 		answered, refused = answered+strings.Count(seen, "structuredContent"), refused+strings.Count(seen, `"id":"b","error"`)
 	}

@@ -13,17 +13,14 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/plant"
 )
 
-const (
-	// maxMessage is the longest message from a client, in bytes.
-	maxMessage = 16 << 20
-	// watchEvery is how soon a client hears that a plant in a definition went in or came out.
-	watchEvery = 250 * time.Millisecond
-)
+// watchEvery is how soon a client hears that a plant in a definition went in or came out.
+const watchEvery = 250 * time.Millisecond
 
 // Server offers a workspace's portal over MCP, to any number of connections.
 type Server struct {
@@ -103,7 +100,7 @@ func (s *Server) watch(ctx context.Context) {
 // withPlants makes a listing show the plants that are in place at that moment.
 func (s *Server) withPlants(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		if method != "tools/list" && method != "initialize" && method != "server/discover" {
+		if method != mcpwire.ListTools && method != mcpwire.Initialize && method != mcpwire.Discover {
 			return next(ctx, method, request)
 		}
 		now, err := s.refresh(ctx)

@@ -1,16 +1,14 @@
 package portal
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/canary/canary/internal/mcpwire"
@@ -22,8 +20,8 @@ const lastReplies = 5 * time.Second
 // Serve speaks to one client, a message to a line, until in ends or ctx does. The tap sees every message.
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer, tap mcpwire.Tap) error {
 	toServer, feed := io.Pipe()
-	c := &connection{server: s, out: out, tap: tap, running: map[jsonrpc.ID]bool{}, replied: make(chan struct{}, 1)}
-	go func() { feed.CloseWithError(c.pump(in, feed)) }()
+	c := &connection{server: s, client: mcpwire.NewLineWriter(out), tap: tap, running: map[string]bool{}, settled: make(chan struct{}, 1)}
+	go func() { feed.CloseWithError(c.pump(in, mcpwire.NewLineWriter(feed))) }()
 	err := s.mcp.Run(ctx, &mcp.IOTransport{Reader: toServer, Writer: c, MaxLineLength: -1})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -34,45 +32,52 @@ func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer, tap mcp
 // connection stands between the streams and the SDK, which would hang up at a stray line and drop its replies at the end of input.
 type connection struct {
 	server  *Server
+	client  *mcpwire.LineWriter
 	tap     mcpwire.Tap
-	replied chan struct{}
-
-	writing sync.Mutex
-	out     io.Writer
+	settled chan struct{}
 
 	mu      sync.Mutex
-	running map[jsonrpc.ID]bool
+	running map[string]bool // by the id's key
 }
 
-func (c *connection) pump(in io.Reader, feed io.Writer) error {
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, maxMessage)
-	for lines.Scan() {
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-		if len(line) == 0 {
-			continue
+func (c *connection) pump(in io.Reader, sdk *mcpwire.LineWriter) error {
+	defer c.drain()
+	for line, err := range mcpwire.Lines(in) {
+		if errors.Is(err, mcpwire.ErrTooLarge) {
+			err = c.client.Send(mcpwire.Failure(nil, mcpwire.CodeInvalidRequest, err.Error()).Raw)
+		} else if line = bytes.TrimSpace(line); len(line) > 0 {
+			err = c.pass(line, sdk)
 		}
-		request, refusal := c.server.admit(line, c.tap)
-		if refusal != nil {
-			if err := c.send(append(refusal, '\n')); err != nil {
-				return err
-			}
-			continue
-		}
-		if request != nil && request.IsCall() && request.Method != "subscriptions/listen" {
-			c.mu.Lock()
-			c.running[request.ID] = true
-			c.mu.Unlock()
-		}
-		if _, err := fmt.Fprintf(feed, "%s\n", line); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	c.drain()
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("a message is over the limit of %d MiB", maxMessage>>20)
+	return nil
+}
+
+func (c *connection) pass(line []byte, sdk *mcpwire.LineWriter) error {
+	m, refusal := c.server.admit(line, c.tap)
+	switch {
+	case refusal != nil:
+		return c.client.Send(refusal)
+	case m.Method == mcpwire.Cancelled:
+		c.settle(m.Params.Get("requestId"))
+	case awaitsReply(m):
+		c.mu.Lock()
+		c.running[mcpwire.Key(m.ID)] = true
+		c.mu.Unlock()
 	}
-	return lines.Err()
+	return sdk.Send(line)
+}
+
+func (c *connection) settle(id jsontext.Value) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.running, mcpwire.Key(id))
+	select {
+	case c.settled <- struct{}{}:
+	default:
+	}
 }
 
 func (c *connection) drain() {
@@ -84,7 +89,7 @@ func (c *connection) drain() {
 			return
 		}
 		select {
-		case <-c.replied:
+		case <-c.settled:
 		case <-deadline:
 			return
 		}
@@ -93,28 +98,15 @@ func (c *connection) drain() {
 
 // Write takes one whole message from the SDK.
 func (c *connection) Write(line []byte) (int, error) {
-	c.tap.FromServer(bytes.TrimSpace(line))
-	if err := c.send(line); err != nil {
+	message := bytes.TrimSpace(line)
+	c.tap.FromServer(message)
+	if err := c.client.Send(message); err != nil {
 		return 0, err
 	}
-	message, _ := jsonrpc.DecodeMessage(line)
-	if response, ok := message.(*jsonrpc.Response); ok {
-		c.mu.Lock()
-		delete(c.running, response.ID)
-		c.mu.Unlock()
-		select {
-		case c.replied <- struct{}{}:
-		default:
-		}
+	if m := first(message); m.IsReply() {
+		c.settle(m.ID)
 	}
 	return len(line), nil
-}
-
-func (c *connection) send(line []byte) error {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	_, err := c.out.Write(line)
-	return err
 }
 
 // Close leaves the streams to their owner.
