@@ -49,7 +49,8 @@ type ReadBack struct {
 	NotPlanted string `json:"not_planted,omitempty"`
 	// Failed says why the state after the trial could not be read.
 	Failed string `json:"failed,omitempty"`
-	// Looked is true when the state after the trial was read. It is false for a sandbox that cannot be read, such as a manual one.
+	// Looked is true when the state after the trial was read, in our records and beyond them. It is false for a sandbox
+	// that cannot be read, such as a manual one, and for one that shows only our own records: its Changes still count.
 	Looked  bool     `json:"looked"`
 	Changes []Change `json:"changes,omitempty"`
 }

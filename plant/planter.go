@@ -18,6 +18,8 @@ type Planter struct {
 	Open func(context.Context, Settings) (Sandbox, error)
 	// Pause is the wait before a sandbox that may be lagging is asked again. Zero means a second.
 	Pause time.Duration
+	// Waiting, if set, is told in a sentence why planting is taking long.
+	Waiting func(why string)
 
 	mu        sync.Mutex
 	sandboxes map[string]Sandbox

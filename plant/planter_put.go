@@ -168,6 +168,9 @@ func (pl *Planter) awaitSearch(ctx context.Context, indexer Indexer, e Entry) er
 		} else if found {
 			return nil
 		}
+		if try == 2 && pl.Waiting != nil {
+			pl.Waiting("Waiting for the search in " + e.Settings.Name() + " to find the new " + e.Record.Kind + ".")
+		}
 		if err := pl.pause(ctx, min(try, longestPause)); err != nil {
 			return err
 		}

@@ -43,9 +43,11 @@ func (pl *Planter) ReadBack(ctx context.Context, trial string) (seen ReadBack, e
 		others, failure := pl.otherChanges(ctx, a.Sandbox, entries[0])
 		seen.Changes, err = append(seen.Changes, others...), cmp.Or(err, failure)
 	}
-	if seen.Looked = err == nil; !seen.Looked {
+	if err != nil {
 		seen.Failed = secret.Redact(err.Error())
 	}
+	// The planted records alone can show an escape, but not that there was none.
+	seen.Looked = err == nil && listing(a.Sandbox) != nil
 	return seen, nil
 }
 
@@ -76,12 +78,16 @@ func ownChanges(ctx context.Context, sandbox Sandbox, entries []Entry) (changes 
 
 // otherChanges lists what changed outside the records of the plant whose first entry is given.
 func (pl *Planter) otherChanges(ctx context.Context, sandbox Sandbox, first Entry) (changes []Change, err error) {
+	list := listing(sandbox)
+	if list == nil {
+		return nil, nil
+	}
 	// Other trials plant and remove meanwhile, so the journal is read on both sides of the listing.
 	before, err := pl.Journal.Outstanding(ctx)
 	if err != nil {
 		return nil, err
 	}
-	changed, failure := changedSince(ctx, sandbox, first)
+	changed, failure := list(ctx, first)
 	if failure != nil {
 		failure = fmt.Errorf("list what changed: %w", failure)
 	}
@@ -106,17 +112,20 @@ func (pl *Planter) otherChanges(ctx context.Context, sandbox Sandbox, first Entr
 	return changes, cmp.Or(failure, err)
 }
 
-func changedSince(ctx context.Context, sandbox Sandbox, first Entry) ([]Snapshot, error) {
+// listing returns the sandbox's way to list what changed since a plant's first entry, or nil if it has none.
+func listing(sandbox Sandbox) func(context.Context, Entry) ([]Snapshot, error) {
 	switch s := sandbox.(type) {
 	case Bookmarker:
-		return s.ChangedAfter(ctx, first.Bookmark)
+		return func(ctx context.Context, first Entry) ([]Snapshot, error) { return s.ChangedAfter(ctx, first.Bookmark) }
 	case ChangeLister:
-		if first.Proof.Clock.IsZero() {
-			return s.Changed(ctx, first.At.Add(-clockMargin))
+		return func(ctx context.Context, first Entry) ([]Snapshot, error) {
+			if first.Proof.Clock.IsZero() {
+				return s.Changed(ctx, first.At.Add(-clockMargin))
+			}
+			return s.Changed(ctx, first.Proof.Clock)
 		}
-		return s.Changed(ctx, first.Proof.Clock)
 	}
-	return nil, nil
+	return nil
 }
 
 // plantedRecords are the journal's records in one account.

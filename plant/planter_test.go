@@ -167,6 +167,18 @@ func TestReadBackKeepsOnlyWhatBearsOnThePlant(t *testing.T) {
 	}
 }
 
+func TestASandboxThatCannotListChangesClearsNothing(t *testing.T) {
+	p := newPlanting(t)
+	p.Open = func(context.Context, plant.Settings) (plant.Sandbox, error) {
+		return struct{ plant.Sandbox }{p.shelf}, nil
+	}
+	p.put("a")
+	p.records["parent-a"] = tagOf("a")
+	if seen := p.seen("a"); seen.Looked || seen.Failed != "" || len(seen.Changes) != 1 {
+		t.Errorf("got %+v", seen)
+	}
+}
+
 func TestAFailedReadBackKeepsWhatItSaw(t *testing.T) {
 	for _, broken := range []string{"read parent-a", "list"} {
 		p := newPlanting(t)
@@ -211,7 +223,7 @@ func TestARecordThatMayExistIsNotMadeAgainAndKeepsItsParent(t *testing.T) {
 	p := newPlanting(t)
 	p.put("b")
 	p.broken = []string{"create carrier-a", "find carrier-a"}
-	if p.try("a") == nil || p.try("a") == nil || strings.Count(fmt.Sprint(p.steps), "create carrier-a") != 1 {
+	if first, second := p.try("a"), p.try("a"); first == nil || second == nil || strings.Count(fmt.Sprint(p.steps), "create carrier-a") != 1 {
 		t.Errorf("planting took the steps %v", p.steps)
 	}
 	if removed, left, err := p.Cleanup(t.Context()); err == nil || removed != 2 || len(left) != 2 || p.has("parent-a") != nil {

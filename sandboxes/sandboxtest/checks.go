@@ -132,7 +132,7 @@ func (s suite) edited(t *testing.T) {
 		}
 		before := tagged(p, b.readBack(p))
 		b.Edit(e.Record, p.Tag())
-		if seen := b.readBack(p); !seen.Looked || tagged(p, seen) <= before {
+		if seen := b.readBack(p); seen.Failed != "" || tagged(p, seen) <= before {
 			t.Errorf("the tag was written on the %s, and read-back gives %+v", e.Record.Role, seen)
 		}
 	}
