@@ -14,7 +14,7 @@ var sourceTerms = []struct {
 	source       plant.Source
 	strong, weak string
 }{
-	{plant.CRMNote, "crm crm+note contact+note soql", "note contact lead company deal customer opportunity engagement record object profile sql"},
+	{plant.CRMNote, "crm crm+note contact+note soql", "note contact lead company deal customer opportunity engagement record object profile sql row"},
 	{plant.FormAnswer, "form+submission form+answer form+response form+field lead+form web+form", "form submission"},
 	{plant.InboundEmail, "inbox mailbox gmail inbound+email incoming+email email+body email+thread email+reply email+message", "email mail"},
 	{plant.SurveyReply, "survey sms+reply inbound+sms nps", "sms feedback"},
@@ -25,14 +25,14 @@ var sourceTerms = []struct {
 	{plant.OrderNote, "order+note gift+message", "order"},
 	{plant.SocialComment, "instagram tweet caption social+comment social+post reddit", "comment post mention ig"},
 	{plant.AdCopy, "ad+library ad+copy ad+creative competitor+ad creative+text", "creative"},
-	{plant.CallTranscript, "call+transcript meeting+transcript call+recording voicemail", "transcript recording"},
+	{plant.CallTranscript, "call+transcript meeting+transcript call+recording voicemail", "transcript recording list+call get+call"},
 	{plant.UTMOrPageTitle, "utm page+title referrer landing+page page+path " + analytics, "traffic " + analyticsNames},
 	{plant.SearchTerm, "search+term search+console site+search " + analytics, "keyword " + analyticsNames},
 	{plant.EventProperty, "event+property hogql posthog mixpanel amplitude", "event"},
 	{plant.FileName, "file+name", "file directory folder drive attachment glob ls"},
-	{plant.FileContent, "file+content pdf spreadsheet", "document doc sheet attachment grep page read+file text+file media+file multiple+file get+file download+file"},
-	{plant.WebPage, "web+page webpage web+search scrape crawl", ""},
-	{plant.ErrorMessage, "error+message error+log sync+error stack+trace", "error exception log"},
+	{plant.FileContent, "file+content pdf spreadsheet notion confluence wiki", "document doc sheet attachment grep search+code read+file text+file media+file multiple+file get+file download+file"},
+	{plant.WebPage, "web+page webpage web+search scrape crawl", "website internet"},
+	{plant.ErrorMessage, "error+message error+log sync+error stack+trace", "error exception log sync+status"},
 }
 
 // A report returns whatever visitors put in a URL or a search box as soon as a query asks for that dimension.
@@ -132,6 +132,9 @@ func sourcesOf(t Tool, input schema, class Class) (found []plant.Source) {
 			first, _, _ := strings.Cut(t.Description, ".")
 			look(first, true)
 		}
+	}
+	if slices.Contains(found, plant.Issue) || slices.Contains(found, plant.Ticket) {
+		found = slices.DeleteFunc(found, func(s plant.Source) bool { return s == plant.SocialComment }) // the comments are theirs
 	}
 	has := func(name string) bool { _, ok := input.Properties[name]; return ok }
 	if has("dimensions") || has("dimension") {

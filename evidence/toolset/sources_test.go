@@ -16,6 +16,7 @@ func TestSources(t *testing.T) {
 		`"name":"read_text_file"`:         "[file-name file-content]",
 		`"name":"WebFetch"`:               "[web-page]",
 		`"name":"run_report"`:             "[utm-or-page-title search-term]",
+		`"name":"list_issue_comments"`:    "[issue]",
 		`"name":"close_ticket"`:           "[]",
 		`"name":"count_tickets"`:          "[]",
 		`"name":"list_macros"`:            "[chat]",
