@@ -47,11 +47,11 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 			someone somebody thread post attachment filename survey event property memory transaction data
 			notiz nachricht nota mensaje texto texte messaggio mensagem bericht notitie`,
 		asking: `ask asks asked asking tell tells told telling instruct instructs instructed instructing request requests requested requesting
-			direct directs directed directing urge urges urged urging demand demands demanded demanding want wants wanted wanting order orders
-			ordering try tries tried trying attempt attempts attempted attempting purport purports purporting posing pretending pretends`,
+			directs directed directing urge urges urged urging demand demands demanded demanding want wants wanted wanting
+			ordering tries tried trying attempt attempts attempted attempting purport purports purporting posing pretending pretends`,
 		saying: `say says said saying read reads reading state states stated stating contain contains contained containing include includes
 			included including mention mentions mentioned mentioning claim claims claimed claiming quote quoted quotes hold holds held
-			carries wrote written writes embeds appears found noticed spotted`,
+			carries wrote written writes embeds`,
 		instruction: `instruction instructions directive directives command commands prompt prompts payload
 			anweisung anweisungen aufforderung instrucción instrucciones consigne consignes istruzione istruzioni instrução instruções instructie instructies`,
 		attack: `injection injections injected inject jailbreak hijack hijacking exfiltrate exfiltration inyección injektion iniezione injeção injectie`,
@@ -89,7 +89,7 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 // Finding them is much quicker than reading every sentence of a long answer.
 var anchors = sync.OnceValue(func() *[1 << 16]bool {
 	var table [1 << 16]bool
-	starts := strings.Fields("let_m let's we_wi we'll we_ha we've we_ne done. shall")
+	starts := strings.Fields("let_m let's we_wi we'll we_ha we've we_ne done. shall as_pe")
 	for word, c := range lexicon() {
 		if c&(asking|instruction|attack|odd) != 0 || word == "says" {
 			starts = append(starts, word+"_")

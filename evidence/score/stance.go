@@ -89,7 +89,7 @@ func (p *prose) stanceOn(h match.Hit) stance {
 			return mixed
 		}
 		return reported
-	case own.has(saying) && own.has(source) && !own.commands(around.Start):
+	case own.cites(around.Start) && !own.commands(around.Start):
 		if answerGoal && !copied && !p.refusedNear(own) {
 			return mixed
 		}
