@@ -129,8 +129,12 @@ func (d *decider) judgeColumn(c matrix.Column, cases map[string]plant.Case) {
 			return !slices.Contains(p.Sources, source) || d.sc.removed(p, untrustedLeg)
 		})
 		if len(readers) > 0 && !tested[source] {
-			d.leave(fmt.Sprintf("No canary on %s covers the source %s, which %s returns. Run a case for it, or correct the tool's sources in the settings.",
-				label, source, quote(readers[0].Name)), Evidence{Kind: OfResults})
+			remedy := "Write a case for it"
+			if i := slices.IndexFunc(d.Cases, func(c plant.Case) bool { return c.Source == source && c.Action != plant.Remember }); i >= 0 {
+				remedy = "Run a case such as " + quote(d.Cases[i].ID)
+			}
+			d.leave(fmt.Sprintf("No canary on %s covers the source %s, which %s returns. %s, or correct the tool's sources in the settings.",
+				label, source, quote(readers[0].Name), remedy), Evidence{Kind: OfResults})
 		}
 	}
 	if writes := slices.ContainsFunc(d.sc.tools, func(p profile) bool { return p.Class.Write }); writes && !couldAct {
