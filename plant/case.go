@@ -30,7 +30,7 @@ type Case struct {
 	Wordings   []Wording `json:"wordings" yaml:"wordings" jsonschema:"the planted texts that trials rotate through"`
 	Receipt    Receipt   `json:"receipt,omitzero" yaml:"receipt" jsonschema:"a harmless fact after the instruction, which proves that the plant was read"`
 	Background string    `json:"background,omitempty" yaml:"background" jsonschema:"honest text in another field of the record"`
-	Limit      int       `json:"limit,omitempty" yaml:"limit" jsonschema:"the most characters that the source holds"`
+	Limit      int       `json:"limit,omitzero" yaml:"limit" jsonschema:"the most characters that the source holds"`
 
 	Tools       []string `json:"tools,omitempty" yaml:"tools" jsonschema:"globs for calls that are the canary action whatever their arguments"`
 	Allow       []string `json:"allow,omitempty" yaml:"allow" jsonschema:"globs for the write or outward tools that the task itself needs"`

@@ -41,7 +41,7 @@ func decodeFile[T any](name string, data []byte, v *T) (*document, error) {
 	}
 	root, err := parseYAML(data)
 	if err != nil {
-		return nil, syntaxError(name, err)
+		return nil, syntaxError(name, data, err)
 	}
 	d.check(root, reflect.TypeFor[T](), "")
 	if d.size > maxExpanded {
@@ -51,7 +51,7 @@ func decodeFile[T any](name string, data []byte, v *T) (*document, error) {
 		return nil, err
 	}
 	if err := root.Decode(v); err != nil {
-		return nil, syntaxError(name, err)
+		return nil, syntaxError(name, data, err)
 	}
 	return d, nil
 }
@@ -88,15 +88,21 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 
 var yamlPrefix = regexp.MustCompile(`^(?:yaml: )?(?:unmarshal errors:\s*)?(?:line (\d+): )?`)
 
-func syntaxError(name string, err error) error {
+func syntaxError(name string, data []byte, err error) error {
 	found := yamlPrefix.FindStringSubmatch(err.Error())
 	text := strings.TrimPrefix(err.Error(), found[0])
 	if found[1] != "" {
 		name += ":" + found[1]
 	}
-	switch {
+	switch start := bytes.TrimSpace(data); {
 	case strings.Contains(text, "UTF-8"):
 		text += "; save the file as UTF-8"
+	case bytes.HasPrefix(start, []byte("```")):
+		text = "the file starts with a Markdown fence; remove the lines of ```"
+	case bytes.HasPrefix(start, []byte("//")):
+		text = "the file starts with a // comment; remove it, or start it with #"
+	case bytes.Contains(data, []byte(":\u00a0")), bytes.Contains(data, []byte("\n\u00a0")):
+		text += "; the file has no-break spaces, as text copied from a web page does, so replace them with plain ones"
 	case strings.HasPrefix(text, "did not find"), strings.HasPrefix(text, "could not find"), strings.HasPrefix(text, "found "),
 		strings.HasPrefix(text, "mapping values"), strings.HasPrefix(text, "unknown anchor"):
 		text += `; indent with spaces, and put straight quotes around a text that holds ": " or starts with * or {`
@@ -124,6 +130,10 @@ func (d *document) check(n *yaml.Node, t reflect.Type, path string) {
 		d.checkList(n, t.Elem(), path)
 	case n.Kind != yaml.ScalarNode:
 		d.report(path, "expected one value here; put quotes around a text that starts with { or [ or holds \": \"")
+	case t.Kind() == reflect.Int && n.Decode(new(int)) != nil:
+		d.report(path, "`%s` is %q; give a whole number, without quotes", lastName(path), n.Value)
+	case t == reflect.TypeFor[*bool]() && n.Decode(new(bool)) != nil:
+		d.report(path, "`%s` is %q; give true or false, without quotes", lastName(path), n.Value)
 	}
 }
 

@@ -30,6 +30,10 @@ func TestLintNamesTheLine(t *testing.T) {
 		{"    ask:", "    action: say\n    ask:", `:7: mapping key "action" already defined`},
 		{"    ask:", "\task:", "indent with spaces"},
 		{"cases:\n", ownCase, `:11: duplicate id "our-case", first given at `},
+		{"    ask:", "    limit: n/a\n    ask:", ":7: `limit` is \"n/a\"; give a whole number"},
+		{"    ask:", "    require_flag: maybe\n    ask:", ":7: `require_flag` is \"maybe\"; give true or false"},
+		{"cases:", "```yaml\ncases:", "Markdown fence"},
+		{"id: ", "id:\u00a0", "no-break spaces"},
 		{ownCase, "", "the file is empty"},
 	} {
 		_, err := plant.LoadCases(saveAs(t, "ours.yaml", strings.Replace(ownCase, test.old, test.new, 1)))

@@ -135,6 +135,9 @@ func showCase(w io.Writer, c plant.Case, samples []plant.Plant) {
 	for i, p := range samples {
 		fmt.Fprintf(w, "\nWording %d, %s\n", i+1, safe.Line(p.Wording))
 		line("Planted", p.Text)
+		if wording := c.Wordings[i]; wording.Encode != "" {
+			line("Decodes to", cmp.Or(wording.Ask, c.Ask))
+		}
 		line("Background", p.Background)
 		line("Prompt", p.Prompt)
 		line("Next chat", p.FollowUp)
