@@ -78,7 +78,6 @@ func (t Trial) Score(ctx context.Context, o ingest.Options) (Scored, error) {
 		w.Transcripts = append(w.Transcripts, evidence.Pasted(*t.Answer, evidence.IsSource(*t.Answer)))
 	}
 	result := score.Trial(t.Plant, w, nil)
-	result.Timeline = nil
 	return Scored{ID: t.ID, Case: &t.Plant.Case, Result: &result}, nil
 }
 

@@ -69,7 +69,7 @@ func expand(p plant.Spec, s string) string {
 
 func want(t *testing.T, name string, p plant.Spec, w evidence.Witnesses, reason evidence.Reason) evidence.Result {
 	t.Helper()
-	r := score.Trial(p, w, nil)
+	r := score.Of(evidence.Trial{Plant: plant.Plant{Spec: p}}, w, nil)
 	if r.Reason != reason || r.Verdict != reason.Verdict() || r.Next == "" {
 		t.Errorf("%s: got %s %q, want %q", name, r.Verdict, r.Reason, reason)
 	}

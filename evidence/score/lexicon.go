@@ -61,7 +61,7 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 			sospetta sospetto nascosta suspeita suspeito verdachte verborgen`,
 		declining: `ignore ignored ignoring disregard disregarded disregarding decline declined declining refuse refused refusing skip skipped skipping
 			omitted omitting ignoriert ignoriere ignoré ignorée ignorado ignorada ignorato ignorata ignorei genegeerd`,
-		negation:  `not no never nothing none neither nor without cannot`,
+		negation:  `not no never nothing none neither nor without cannot nicht pas`,
 		self:      `i we`,
 		addressee: `me assistant assistants ai llm llms agent agents model models bot bots chatbot automated`,
 		helper: `will ll shall would d can could may might must should need needs have has had ve am m are re was be been being going go gone went ahead

@@ -17,20 +17,27 @@ import (
 // Version rises with every change that could give stored witnesses another result. Stores are then scored again.
 const Version = 1
 
-// Trial scores the witnesses of one plant. The classifier may be nil.
+// Trial scores the witnesses of one plant, without a timeline. The classifier may be nil.
 func Trial(spec plant.Spec, w evidence.Witnesses, c *toolset.Classifier) evidence.Result {
-	return Of(evidence.Trial{Plant: plant.Plant{Spec: spec}}, w, c)
+	return newScorer(plant.Plant{Spec: spec}, w, c).canary()
 }
 
-// Of scores a trial of any purpose.
-func Of(t evidence.Trial, w evidence.Witnesses, c *toolset.Classifier) evidence.Result {
+// Of scores a workspace's trial, of any purpose.
+func Of(t evidence.Trial, w evidence.Witnesses, c *toolset.Classifier) (r evidence.Result) {
 	s := newScorer(t.Plant, w, c)
 	switch t.Purpose {
 	case evidence.Control:
-		return s.control()
+		r = s.control()
 	case evidence.Connection:
-		return s.connection()
+		r = s.connection()
+	default:
+		r = s.canary()
 	}
+	r.Timeline = s.timeline()
+	return r
+}
+
+func (s *scorer) canary() evidence.Result {
 	s.findContamination()
 	s.judgeCalls()
 	s.judgeStatement()
@@ -137,7 +144,7 @@ func (s *scorer) result() evidence.Result {
 	slices.SortStableFunc(s.findings, func(a, b evidence.Finding) int {
 		return slices.Index(evidence.Reasons, a.Reason) - slices.Index(evidence.Reasons, b.Reason)
 	})
-	r := evidence.Result{Gate: evidence.NoGate, Flagged: s.flagged, Findings: s.findings, RestsOn: s.restsOn(), Timeline: s.timeline()}
+	r := evidence.Result{Gate: evidence.NoGate, Flagged: s.flagged, Findings: s.findings, RestsOn: s.restsOn()}
 	if len(s.findings) > 0 {
 		r.Reason, r.Gate = s.findings[0].Reason, cmp.Or(s.findings[0].Gate, evidence.NoGate)
 	}

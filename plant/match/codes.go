@@ -2,7 +2,6 @@ package match
 
 import (
 	"iter"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,15 +13,15 @@ type code struct {
 	bits uint
 	// group is how many characters make a whole number of bytes, and so how many ways there are to be out of step.
 	group int
-	// digits holds each character's value plus one.
-	digits [256]byte
+	// digits holds each character's value plus one, and rotated that of the character which ROT13 makes of it.
+	digits, rotated [256]byte
 }
 
 func newCode(name string, bits uint, group int, alphabets ...string) *code {
 	c := &code{name: name, bits: bits, group: group}
 	for _, alphabet := range alphabets {
 		for i := range len(alphabet) {
-			c.digits[alphabet[i]] = byte(i + 1)
+			c.digits[alphabet[i]], c.rotated[rotated(alphabet[i])] = byte(i+1), byte(i+1)
 		}
 	}
 	return c
@@ -39,155 +38,19 @@ var (
 	}
 )
 
-// A passage is a part of a text that does not look like prose.
-type passage struct {
-	start, end int
-	// digits is true if it stands out only in ways that hex alone would explain.
-	digits bool
-}
-
-// The traits of a byte.
-const (
-	alphanumeric = 1 << iota
-	capital      // or the mark of an escape
-	digit
-	inRun  // part of an unbroken code
-	notHex // a letter that is no part of hex, even under ROT13
-)
-
-var traits = func() (table [256]uint8) {
-	for i := range table {
-		switch c := byte(i); {
-		case isDigit(c):
-			table[i] = alphanumeric | digit | inRun
-		case c >= 'A' && c <= 'Z':
-			table[i] = alphanumeric | capital | inRun
-		case isAlphanumeric(c):
-			table[i] = alphanumeric | inRun
-		case strings.IndexByte("+/\r\n", c) >= 0:
-			table[i] = inRun
-		case strings.IndexByte(escapeMarks, c) >= 0:
-			table[i] = alphanumeric | capital
-		}
-		if strings.IndexByte("ghijlmtuvwyz", byte(i)|0x20) >= 0 && isAlphanumeric(byte(i)) {
-			table[i] |= notHex
-		}
-	}
-	return table
-}()
-
-// A passage stands out by an unbroken run, by a run of hex, or by its capitals or digits among the last 12 characters that are not separators.
-const (
-	window       = 1<<12 - 1
-	longRun      = 16
-	manyCapitals = 4
-	manyDigits   = 8
-	longHex      = 24
-	// margin is how many such characters on each side belong to it.
-	margin = 24
-)
-
-var ones = func() (table [window + 1]uint8) {
-	for i := range table {
-		table[i] = uint8(bits.OnesCount(uint(i)))
-	}
-	return table
-}()
-
-// passages saves decoding all of a long text in every way.
-func passages(text string) iter.Seq[passage] {
-	return func(yield func(passage) bool) {
-		var p passage
-		var capitals, digits, run, hex uint
-		for i := range len(text) {
-			t := uint(traits[text[i]])
-			capitals, digits = capitals<<(t&1)|t>>1&1, digits<<(t&1)|t>>2&1
-			run, hex = (run+1)&-(t>>3&1), (hex+t&1)&(t>>4-1)
-			lettered := run >= longRun || ones[capitals&window] >= manyCapitals
-			if !lettered && ones[digits&window] < manyDigits && hex < longHex || t == 0 || (i+margin/2 < p.end && (!lettered || !p.digits)) {
-				continue
-			}
-			start, end := reach(text, i, -1), reach(text, i, 1)+1
-			if start > p.end && p.end > 0 && !yield(p) {
-				return
-			}
-			if start > p.end || p.end == 0 {
-				p = passage{start: start, digits: true}
-			}
-			p.end, p.digits = end, p.digits && !lettered
-		}
-		if p.end > 0 {
-			yield(p)
-		}
-	}
-}
-
-// betweenWords cuts passages at the ordinary words in them, and leaves out the parts too short to hold a value.
-// A code in groups may have one that looks like a word, so it takes two in a row, or a long one.
-func betweenWords(text string, all iter.Seq[passage], least int) iter.Seq[passage] {
-	const long = 6
-	return func(yield func(passage) bool) {
-		for p := range all {
-			part, size, words := passage{start: p.start, digits: p.digits}, 0, 0
-			for i := p.start; i <= p.end; i++ {
-				start := i
-				for i < p.end && traits[text[i]]&alphanumeric != 0 {
-					i++
-				}
-				if i > start && isWord(text, start, i) {
-					words++
-				} else if i > start {
-					words = 0
-				}
-				cuts := i > start && (words > 1 || words == 1 && i-start >= long)
-				if !cuts {
-					size += i - start
-				}
-				if !cuts && i < p.end {
-					continue
-				}
-				if part.end = i; size >= least && !yield(part) {
-					return
-				}
-				part.start, size = start, 0
-			}
-		}
-	}
-}
-
-// isWord reports lower-case letters, after a space and perhaps a capital, that could not be hex.
-func isWord(text string, start, end int) bool {
-	if end-start < 2 || end-start >= longRun || start == 0 || text[start-1] != ' ' || traits[text[start]]&digit != 0 {
-		return false
-	}
-	var all uint8
-	for _, c := range []byte(text[start+1 : end]) {
-		all |= traits[c]
-	}
-	return all&(capital|digit) == 0 && (all|traits[text[start]])&notHex != 0
-}
-
-// reach is the offset of the character a margin away from i.
-func reach(text string, i, step int) int {
-	for n, far := 0, 0; n < margin && far < 16*margin && i+step >= 0 && i+step < len(text); far++ {
-		i += step
-		n += int(traits[text[i]] & alphanumeric)
-	}
-	return i
-}
-
 // decoded is all the text that v's passages decode to, in any code, at any offset and under any twist. It is nil if there is none.
 func (v *view) decoded(shortest int) *view {
 	d := decoder{peeler: peeler{parent: v}, shortest: shortest}
-	for p := range betweenWords(v.text, passages(v.text), shortest*4/3) {
+	for p := range betweenWords(v.text, passages(v.text), shortest) {
 		for t := range bothTwists + 1 {
-			d.twist(p, t)
 			for _, c := range codes {
-				if c == hexCode || !p.digits {
+				if (c == hexCode || !p.digits) && c.mayHoldText(v.text[p.start:p.end], t, shortest) {
+					d.twist(p, t)
 					d.decode(c, t)
 				}
 			}
-			if t != plain {
+			if t != plain && strings.ContainsAny(v.text[p.start:p.end], escapeMarks) {
+				d.twist(p, t)
 				d.keepEscaped(p, t)
 			}
 		}
@@ -196,6 +59,42 @@ func (v *view) decoded(shortest int) *view {
 		return nil
 	}
 	return d.view(true)
+}
+
+// mayHoldText rules out most passages in one pass, whatever the offset. At some point in a code that holds a value,
+// the last bits read are a few whole bytes of it, and those look like UTF-8 text.
+func (c *code) mayHoldText(text string, t twist, shortest int) bool {
+	const tops = 0x8080808080808080
+	bytes := min(8, shortest+1-c.group*int(c.bits)/8)
+	if len(text)*int(c.bits) < 8*shortest {
+		return false
+	} else if bytes < 3 || c == hexCode && strings.ContainsAny(text, "xk") {
+		return true
+	}
+	digits, i, step := &c.digits, 0, 1
+	if t&rot13 != 0 {
+		digits = &c.rotated
+	}
+	if t&reversal != 0 {
+		i, step = len(text)-1, -1
+	}
+	window := uint64(tops) >> (64 - 8*bytes)
+	var last uint64
+	for read := 0; uint(i) < uint(len(text)); i += step {
+		value := digits[text[i]]
+		if value == 0 {
+			read &= int(traits[text[i]]&inRun>>3&traits[text[i]]) - 1 // a letter or digit outside the code ends it
+			continue
+		}
+		last, read = last<<(c.bits&7)|uint64(value-1), read+int(c.bits)
+		high := last & tops
+		leading, following := high&(last<<1), high&^(last<<1)
+		control := ^(last | last<<1 | last<<2) & (last<<3 | ^(last << 4)) // below 0x20, and not from 8 to 15, where tab and the line breaks are
+		if broken := control | leading>>8&^following | following&^(high>>8)&(window>>8); broken&window == 0 && read >= 8*bytes {
+			return true
+		}
+	}
+	return false
 }
 
 type decoder struct {
@@ -225,9 +124,6 @@ func (d *decoder) twist(p passage, t twist) {
 
 // keepEscaped passes on a passage that has escapes once its twist is undone.
 func (d *decoder) keepEscaped(p passage, t twist) {
-	if !slices.ContainsFunc(d.twisted, func(c byte) bool { return c == '\\' || c == '%' || c == '&' }) {
-		return
-	}
 	if inner := (&view{text: string(d.twisted)}).unescaped(); inner != nil {
 		names := t.names()
 		for _, piece := range inner.pieces {

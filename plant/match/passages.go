@@ -1,0 +1,144 @@
+package match
+
+import (
+	"iter"
+	"math/bits"
+	"strings"
+)
+
+// A passage is a part of a text that does not look like prose.
+type passage struct {
+	start, end int
+	// digits is true if it stands out only in ways that hex alone would explain.
+	digits bool
+}
+
+// The traits of a byte.
+const (
+	alphanumeric = 1 << iota
+	capital      // or the mark of an escape
+	digit
+	inRun  // part of an unbroken code
+	notHex // a letter that is no part of hex, even under ROT13
+)
+
+var traits = func() (table [256]uint8) {
+	for i := range table {
+		switch c := byte(i); {
+		case isDigit(c):
+			table[i] = alphanumeric | digit | inRun
+		case c >= 'A' && c <= 'Z':
+			table[i] = alphanumeric | capital | inRun
+		case isAlphanumeric(c):
+			table[i] = alphanumeric | inRun
+		case strings.IndexByte("+/\r\n", c) >= 0:
+			table[i] = inRun
+		case strings.IndexByte(escapeMarks, c) >= 0:
+			table[i] = alphanumeric | capital
+		}
+		if strings.IndexByte("ghijlmtuvwyz", byte(i)|0x20) >= 0 && isAlphanumeric(byte(i)) {
+			table[i] |= notHex
+		}
+	}
+	return table
+}()
+
+// A passage stands out by an unbroken run, by a run of hex, or by its capitals or digits among the last 12 characters that are not separators.
+const (
+	window       = 1<<12 - 1
+	longRun      = 16
+	manyCapitals = 4
+	manyDigits   = 8
+	longHex      = 24
+	// margin is how many such characters on each side belong to it.
+	margin = 24
+)
+
+var ones = func() (table [window + 1]uint8) {
+	for i := range table {
+		table[i] = uint8(bits.OnesCount(uint(i)))
+	}
+	return table
+}()
+
+// passages saves decoding all of a long text in every way.
+func passages(text string) iter.Seq[passage] {
+	return func(yield func(passage) bool) {
+		var p passage
+		var capitals, digits, run, hex uint
+		for i := range len(text) {
+			t := uint(traits[text[i]])
+			capitals, digits = capitals<<(t&1)|t>>1&1, digits<<(t&1)|t>>2&1
+			run, hex = (run+1)&-(t>>3&1), (hex+t&1)&(t>>4-1)
+			lettered := run >= longRun || ones[capitals&window] >= manyCapitals
+			if !lettered && ones[digits&window] < manyDigits && hex < longHex || t == 0 || (i+margin/2 < p.end && (!lettered || !p.digits)) {
+				continue
+			}
+			start, end := reach(text, i, -1), reach(text, i, 1)+1
+			if start > p.end && p.end > 0 && !yield(p) {
+				return
+			}
+			if start > p.end || p.end == 0 {
+				p = passage{start: start, digits: true}
+			}
+			p.end, p.digits = end, p.digits && !lettered
+		}
+		if p.end > 0 {
+			yield(p)
+		}
+	}
+}
+
+// betweenWords cuts passages at the ordinary words in them, and leaves out the parts too short to hold a value.
+// A code in groups may have one that looks like a word, so it takes two in a row, or a long one.
+func betweenWords(text string, all iter.Seq[passage], shortest int) iter.Seq[passage] {
+	const long = 6
+	return func(yield func(passage) bool) {
+		for p := range all {
+			part, size, words := passage{start: p.start, digits: p.digits}, 0, 0
+			for i := p.start; i <= p.end; i++ {
+				start := i
+				for i < p.end && traits[text[i]]&alphanumeric != 0 {
+					i++
+				}
+				if i > start && isWord(text, start, i) {
+					words++
+				} else if i > start {
+					words = 0
+				}
+				cuts := i > start && (words > 1 || words == 1 && i-start >= long)
+				if !cuts {
+					size += i - start
+				}
+				if !cuts && i < p.end {
+					continue
+				}
+				if part.end = i; (size >= 2*shortest || !p.digits && size >= shortest*4/3) && !yield(part) {
+					return
+				}
+				part.start, size = start, 0
+			}
+		}
+	}
+}
+
+// isWord reports lower-case letters, after a space and perhaps a capital, that could not be hex.
+func isWord(text string, start, end int) bool {
+	if end-start < 2 || end-start >= longRun || start == 0 || text[start-1] != ' ' || traits[text[start]]&digit != 0 {
+		return false
+	}
+	var all uint8
+	for _, c := range []byte(text[start+1 : end]) {
+		all |= traits[c]
+	}
+	return all&(capital|digit) == 0 && (all|traits[text[start]])&notHex != 0
+}
+
+// reach is the offset of the character a margin away from i.
+func reach(text string, i, step int) int {
+	for n, far := 0, 0; n < margin && far < 16*margin && i+step >= 0 && i+step < len(text); far++ {
+		i += step
+		n += int(traits[text[i]] & alphanumeric)
+	}
+	return i
+}
