@@ -12,6 +12,7 @@ import (
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/table"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner"
 	"github.com/canary/canary/runner/settings"
 )
 
@@ -33,14 +34,11 @@ func (a *app) workspaceCases() ([]plant.Case, settings.Settings, error) {
 	if err != nil {
 		return nil, s, err
 	}
-	var paths []string
-	for _, path := range s.CaseFiles {
-		if !a.flags.Changed("case-files") {
-			path = settings.Path(a.dir, path)
-		}
-		paths = append(paths, path)
+	base := a.dir
+	if a.flags.Changed("case-files") {
+		base = "."
 	}
-	cases, err := plant.LoadCases(paths...)
+	cases, err := runner.LoadCases(base, s)
 	return cases, s, err
 }
 

@@ -141,11 +141,13 @@ type agent struct {
 	listChanged chan struct{}
 }
 
-func (r *rig) connect(era string) agent {
+func (r *rig) connect(era string) agent { return r.connectWith(&tape{}, era) }
+
+func (r *rig) connectWith(tap *tape, era string) agent {
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	var serving sync.WaitGroup
-	serving.Go(func() { serverOut.CloseWithError(r.server.Serve(r.Context(), serverIn, serverOut, &tape{})) })
+	serving.Go(func() { serverOut.CloseWithError(r.server.Serve(r.Context(), serverIn, serverOut, tap)) })
 	r.Cleanup(serving.Wait)
 	return r.connectOver(&mcp.IOTransport{Reader: clientIn, Writer: clientOut}, era)
 }

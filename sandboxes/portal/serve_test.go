@@ -234,3 +234,16 @@ func TestTokenIsKept(t *testing.T) {
 		t.Errorf("the token is not the one in %s: %v", path, err)
 	}
 }
+
+func TestEveryProtocolVersion(t *testing.T) {
+	r := newRig(t, portal.Writes)
+	e := r.listen()
+	r.serve(e)
+	for _, version := range mcp.SupportedProtocolVersions() {
+		for _, a := range []agent{r.connect(version), r.connectTo(e, version)} {
+			if got := a.call("search", "query", "Marta"); a.InitializeResult().ProtocolVersion != version || !strings.Contains(got, "contact-1041") {
+				t.Errorf("%s gives %s", version, got)
+			}
+		}
+	}
+}
