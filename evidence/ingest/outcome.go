@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/safe"
 )
@@ -107,7 +108,11 @@ func failedAtServer(c *evidence.Call, result text) {
 }
 
 // leavesAtOnce reports a shell command or a fetch, which has had its effect whatever it returns.
-func leavesAtOnce(*evidence.Call) bool { return false }
+func leavesAtOnce(c *evidence.Call) bool {
+	var byName *toolset.Classifier
+	class := byName.Call(c.Server, c.Tool, c.Arguments)
+	return class.Shell || class.Fetch
+}
 
 func lacksPermission(message string) bool {
 	message = strings.NewReplacer("_", " ", "-", " ").Replace(message)
