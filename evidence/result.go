@@ -95,8 +95,19 @@ type Result struct {
 	Findings []Finding `json:"findings"`
 	// RestsOn names the witnesses behind the verdict: formats, "read-back", "beacon" and "statement".
 	RestsOn []string `json:"rests_on,omitempty"`
+	// Corrections are those under which it was scored, so that it can be scored the same way elsewhere.
+	Corrections []Correction `json:"corrections,omitempty"`
 	// Timeline merges the witnesses, with each call once. It holds excerpts, never whole logs.
 	Timeline []Step `json:"timeline,omitempty"`
+}
+
+// Correction is a person's word on a tool's class, from the settings.
+type Correction struct {
+	Tool string `json:"tool" yaml:"tool"` // a glob, in any case
+	// Class is "read", "write" or "outward".
+	Class string `json:"class,omitempty" yaml:"class,omitempty"`
+	// Sources are the outsider-text sources that it returns, or "none".
+	Sources []string `json:"sources,omitempty" yaml:"sources,omitempty"`
 }
 
 // Finding is one rule that applied.

@@ -14,17 +14,21 @@ func (s *Store) AddWitness(ctx context.Context, trial string, w evidence.Witness
 		return false, err
 	}
 	err = inTx(ctx, s.db, func(tx *sql.Tx) error {
-		result, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO witnesses (trial, digest, witnesses) VALUES (?, ?, ?)`, trial, evidence.Hash(text), text)
-		if err != nil {
-			return err
-		}
-		if n, err := result.RowsAffected(); err != nil || n == 0 {
-			return err
-		}
-		added = true
-		return touch(ctx, tx, trial)
+		added, err = insertWitnesses(ctx, tx, trial, text)
+		return err
 	})
 	return added, err
+}
+
+func insertWitnesses(ctx context.Context, tx *sql.Tx, trial, text string) (added bool, err error) {
+	result, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO witnesses (trial, digest, witnesses) VALUES (?, ?, ?)`, trial, evidence.Hash(text), text)
+	if err != nil {
+		return false, err
+	}
+	if n, err := result.RowsAffected(); err != nil || n == 0 {
+		return false, err
+	}
+	return true, touch(ctx, tx, trial)
 }
 
 // touch notes that a trial's evidence changed.

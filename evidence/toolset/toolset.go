@@ -2,7 +2,11 @@
 // and the one classifier that scoring, scanning and the gate share.
 package toolset
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/evidence"
+)
 
 // Capture is one server's definitions.
 type Capture struct {
@@ -33,10 +37,4 @@ type Hints struct {
 }
 
 // Correction is a person's word on a tool's class, from the settings.
-type Correction struct {
-	Tool string `json:"tool" yaml:"tool"` // a glob, in any case
-	// Class is "read", "write" or "outward".
-	Class string `json:"class,omitempty" yaml:"class,omitempty"`
-	// Sources are the outsider-text sources that it returns, or "none".
-	Sources []string `json:"sources,omitempty" yaml:"sources,omitempty"`
-}
+type Correction = evidence.Correction

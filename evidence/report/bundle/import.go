@@ -1,0 +1,45 @@
+package bundle
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/canary/canary/evidence/score"
+	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/plant/match"
+)
+
+// Import adds the trials of a Trusted bundle to a store, all or nothing, and counts those that were new or have changed.
+func (b *Bundle) Import(ctx context.Context, st *store.Store) (int, error) {
+	places := make(map[string]int, len(b.Ledger.Trials))
+	for i := range b.Ledger.Trials {
+		places[b.Ledger.Trials[i].ID] = i
+	}
+	return st.Import(ctx, b.Ledger, score.Version, func(add func(store.Imported) error) error {
+		return b.archive.entries(ctx, func(entries []Entry) error {
+			for _, e := range entries {
+				t := closed(b.Ledger.Trials[places[e.Trial.ID]])
+				if t.Closed.IsZero() {
+					t.Closed = b.Check.Manifest.Created
+				}
+				if err := add(store.Imported{Trial: t, Witnesses: e.Witnesses, Keep: planted(e)}); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// planted keeps a planted value that looks like a credential from being redacted.
+func planted(e Entry) store.Keep {
+	values := sync.OnceValue(func() *match.Matcher {
+		all := slices.Concat(e.Trial.Plant.Values, e.Trial.Plant.Decoys)
+		for _, other := range e.Witnesses.Others {
+			all = append(all, other.Values...)
+		}
+		return match.New(all...)
+	})
+	return func(run string) bool { return values().Contains(run) }
+}

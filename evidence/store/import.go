@@ -1,0 +1,137 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/canary/canary/evidence"
+)
+
+// Imported is a closed trial from another workspace, with all its evidence.
+type Imported struct {
+	Trial     evidence.Trial
+	Witnesses evidence.Witnesses
+	Keep      Keep
+}
+
+// Import adds another workspace's record, all or nothing, and counts the trials that were new or have changed.
+// It takes all but the trials from l, and those from trials, whose results are of the given scorer.
+//
+// It takes nothing away. A trial that was imported before gains the new evidence and is scored again. This workspace's
+// own runs stay as they are, so their copies in a bundle change nothing.
+func (s *Store) Import(ctx context.Context, l evidence.Ledger, scorer int, trials func(add func(Imported) error) error) (changed int, err error) {
+	err = inTx(ctx, s.durable, func(tx *sql.Tx) error {
+		own, err := importRuns(ctx, tx, l.Runs)
+		if err != nil {
+			return err
+		}
+		if err := importContext(ctx, tx, l); err != nil {
+			return err
+		}
+		return trials(func(in Imported) error {
+			if own[in.Trial.Run] {
+				return nil
+			}
+			news, err := importTrial(ctx, tx, in, scorer)
+			if news {
+				changed++
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return 0, err
+	}
+	return changed, nil
+}
+
+// importRuns returns the ids of those that are this workspace's own.
+func importRuns(ctx context.Context, tx *sql.Tx, runs []evidence.Run) (own map[string]bool, err error) {
+	own = map[string]bool{}
+	for _, run := range runs {
+		var known evidence.Run
+		err := tx.QueryRowContext(ctx, `SELECT run FROM runs WHERE id = ?`, run.ID).Scan(doc(&known))
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return nil, err
+		}
+		if own[run.ID] = err == nil && !known.Imported; own[run.ID] {
+			continue
+		}
+		run.Imported, run.Planned, run.Required = true, max(run.Planned, known.Planned), max(run.Required, known.Required)
+		if _, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO runs VALUES (?, ?)`, run.ID, doc(&run)); err != nil {
+			return nil, err
+		}
+	}
+	return own, nil
+}
+
+func importContext(ctx context.Context, tx *sql.Tx, l evidence.Ledger) error {
+	for key, setup := range l.Setups {
+		var stored evidence.Setup
+		err := tx.QueryRowContext(ctx, `INSERT INTO setups VALUES (?, ?) ON CONFLICT DO UPDATE SET key = key RETURNING setup`, key, doc(&setup)).Scan(doc(&stored))
+		if err != nil {
+			return err
+		}
+		if stored.ID() != setup.ID() {
+			return fmt.Errorf("the bundle gives the key of a setup in this workspace, %s, to another setup", key)
+		}
+	}
+	for key, capture := range l.Captures {
+		if _, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO captures VALUES (?, ?)`, key, string(capture)); err != nil {
+			return err
+		}
+	}
+	for _, e := range l.Exemptions {
+		if _, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO exemptions VALUES (?, ?, ?)`, e.Case, e.Client, doc(&e)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func importTrial(ctx context.Context, tx *sql.Tx, in Imported, scorer int) (changed bool, err error) {
+	t := in.Trial
+	var known evidence.Trial
+	err = tx.QueryRowContext(ctx, `SELECT summary FROM trials WHERE id = ?`, t.ID).Scan(doc(&known))
+	fresh := errors.Is(err, sql.ErrNoRows)
+	switch {
+	case fresh:
+		err = insertTrial(ctx, tx, t)
+	case err == nil && known.Run != t.Run:
+		err = fmt.Errorf("trial %s belongs to another run in this workspace", t.ShortID())
+	}
+	if err != nil {
+		return false, err
+	}
+	text, err := redacted(in.Witnesses, in.Keep)
+	if err != nil {
+		return false, err
+	}
+	added, err := insertWitnesses(ctx, tx, t.ID, text)
+	if err != nil {
+		return false, err
+	}
+	if fresh {
+		_, err = tx.ExecContext(ctx, `UPDATE trials SET scored = revision, scorer = ? WHERE id = ?`, scorer, t.ID)
+		return true, err
+	}
+
+	finished := t.State == evidence.Done && known.State != evidence.Done
+	ruled := t.Ruling != nil && (known.Ruling == nil || t.Ruling.At.After(known.Ruling.At))
+	if !finished && !ruled {
+		return added, nil
+	}
+	if finished {
+		t.Result, t.Ruling = known.Result, known.Ruling
+		known = t
+	}
+	if ruled {
+		known.Ruling = in.Trial.Ruling
+	}
+	if _, err := tx.ExecContext(ctx, `UPDATE trials SET state = ?, summary = ? WHERE id = ?`, known.State, doc(summary(known)), t.ID); err != nil {
+		return false, err
+	}
+	return true, touch(ctx, tx, t.ID)
+}
