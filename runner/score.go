@@ -90,6 +90,7 @@ func (w *Workspace) rescore(ctx context.Context, t evidence.Trial, state evidenc
 	}
 	classifier := toolset.NewClassifier(captures, w.Settings.Tools)
 	result := score.Of(t, witnesses, classifier)
+	result.Corrections = w.Settings.Tools
 	var builtIn []string
 	for _, transcript := range witnesses.Transcripts {
 		builtIn = append(builtIn, transcript.Tools...)

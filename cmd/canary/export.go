@@ -1,5 +1,171 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
 
-func (a *app) exportCommand() *cobra.Command { return &cobra.Command{Use: "export", Hidden: true} }
+	"github.com/spf13/cobra"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/term"
+
+	"github.com/canary/canary/evidence/report"
+	"github.com/canary/canary/evidence/report/bundle"
+	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/textio"
+	"github.com/canary/canary/runner"
+)
+
+const usualBundle = "canary-evidence.zip"
+
+type exportOptions struct {
+	standingOptions
+	format, output, into, key string
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "export [FILE]",
+		Short: "Write the evidence bundle, the review record, or results for other tools",
+		Long: `Write the evidence bundle, which ` + "`canary verify`" + ` checks on another machine: the review record, the report, the cases,
+the tool lists, and every trial with its witnesses. Secrets are redacted, but the witnesses are whole conversations.
+
+The formats markdown and json give the review record, html the report, and csv, junit and sarif the results.
+The exit code says only whether it was written.`,
+		Example: `  canary export --sign ~/.ssh/id_ed25519    # writes ` + usualBundle + `
+  canary export results.sarif
+  canary export --into security-review.md`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	o := exportOptions{standingOptions: standingOptions{detail: store.Full}}
+	o.addFlags(c)
+	format := choiceFlag(c, "format", "the output, if the file's name does not say", "", "bundle", "markdown", "json", "html", "csv", "junit", "sarif")
+	c.Flags().StringVarP(&o.output, "output", "o", "", "the same as FILE; - is stdout")
+	c.Flags().StringVar(&o.into, "into", "", "update the marked section of this Markdown `file` with the review record")
+	c.Flags().StringVar(&o.key, "sign", "", "sign the bundle with this private SSH `key`")
+	c.RunE = func(c *cobra.Command, args []string) error {
+		if o.format = *format; c.Flags().Changed("sign") && o.key == "" {
+			return usageError{errors.New("--sign needs the path of a private SSH key")}
+		}
+		if err := o.settle(args); err != nil {
+			return usageError{err}
+		}
+		return a.export(c.Context(), o)
+	}
+	return c
+}
+
+// settle fills in the format and the file, and refuses flags that would be ignored.
+func (o *exportOptions) settle(args []string) error {
+	if len(args) > 0 {
+		if o.output != "" {
+			return errors.New("name the file once")
+		}
+		o.output = args[0]
+	}
+	switch o.format = cmp.Or(o.format, formatOfExtension[strings.ToLower(filepath.Ext(o.output))]); {
+	case o.into != "" && (o.output != "" || cmp.Or(o.format, "markdown") != "markdown"):
+		return errors.New("--into writes Markdown into the file that it names; leave out the other file and format")
+	case o.into != "":
+		o.format = "markdown"
+	case o.format == "" && o.output != "":
+		return fmt.Errorf("the name %q does not say which format to write; give --format", o.output)
+	case o.format == "" || o.format == "bundle":
+		o.format, o.output = "bundle", cmp.Or(o.output, usualBundle)
+	}
+	if o.format != "bundle" && o.key != "" {
+		return errors.New("only a bundle can be signed; leave out --sign, or write a .zip file")
+	}
+	if o.format == "bundle" && o.baseline != "" {
+		return errors.New("a bundle holds only what the workspace does; add the baseline to it first, with `canary ingest`")
+	}
+	return nil
+}
+
+func (a *app) export(ctx context.Context, o exportOptions) (err error) {
+	var signer ssh.Signer
+	if o.key != "" {
+		if signer, err = bundle.ReadKey(o.key, a.askPassphrase); err != nil {
+			return err
+		}
+	}
+	w, err := a.openWorkspace(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	r, s, err := a.gather(ctx, w, o.standingOptions, o.format != "csv" && o.format != "junit")
+	if err != nil {
+		return err
+	}
+	write := func(out io.Writer) error {
+		switch o.format {
+		case "bundle":
+			return bundle.Write(ctx, out, bundleSource(w, r, s, signer))
+		case "markdown":
+			return report.RecordMarkdown(out, *r.Review)
+		case "json":
+			return jsonx.Write(out, r.Review, true)
+		}
+		return reportWriters[o.format](out, r)
+	}
+	if o.into != "" {
+		return a.writeInto(o.into, write)
+	}
+	if o.format == "bundle" && len(s.ledger.Trials) == 0 {
+		return errors.New("this workspace has no trials to export; `canary run` starts a test, and -C names another workspace")
+	}
+	return a.writeTo(o.output, write)
+}
+
+func (a *app) writeInto(path string, write func(io.Writer) error) error {
+	document, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("%w; --into updates a document that you already have", err)
+	}
+	var section bytes.Buffer
+	if err := write(&section); err != nil {
+		return err
+	}
+	if document, err = report.Into(document, section.Bytes()); err != nil {
+		return fmt.Errorf("%s is unchanged: %w", path, err)
+	}
+	if err := textio.WriteFile(path, document, 0o644); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "Updated %s, between %s and %s.\n", path, report.BeginMark, report.EndMark)
+	return nil
+}
+
+func (a *app) askPassphrase() ([]byte, error) {
+	fd := int(a.stdin.Fd())
+	if !term.IsTerminal(fd) {
+		return nil, errors.New("the key has a passphrase; run this in a terminal, or use a key without one")
+	}
+	fmt.Fprint(a.stderr, "Passphrase for the key: ")
+	defer fmt.Fprintln(a.stderr)
+	return term.ReadPassword(fd)
+}
+
+func bundleSource(w *runner.Workspace, r report.Report, s standing, signer ssh.Signer) bundle.Source {
+	return bundle.Source{
+		Version: r.Version, By: w.Tester(), At: r.At, Ledger: s.ledger, Present: s.present, Cases: r.Cases, Review: *r.Review,
+		Witnesses: w.Witnesses, Signer: signer,
+	}
+}
+
+// writeBundle writes the workspace's evidence bundle, unsigned.
+func (a *app) writeBundle(ctx context.Context, w *runner.Workspace, out io.Writer) error {
+	r, s, err := a.gather(ctx, w, standingOptions{detail: store.Full}, true)
+	if err != nil {
+		return err
+	}
+	return bundle.Write(ctx, out, bundleSource(w, r, s, nil))
+}

@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/matrix"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/table"
@@ -22,6 +24,8 @@ const (
 	setupsAcross = 3
 	// diffLines is how much of one change a terminal shows.
 	diffLines = 20
+	// trialLines is how many trials it lists.
+	trialLines = 100
 )
 
 // Table prints the matrix for a terminal: the results, why any are stale, and what to do next.
@@ -171,10 +175,26 @@ func remarks(columns []matrix.Column) (all []string) {
 	return all
 }
 
-// Comparisons prints each comparison for a terminal, with regressions in capitals.
-func Comparisons(w io.Writer, comparisons []matrix.Comparison) error {
+// Text is Table after the trials that did not pass and the comparisons, which have regressions in capitals.
+func Text(w io.Writer, r Report) error {
 	out := bufio.NewWriter(w)
-	for _, c := range comparisons {
+	var trials [][]string
+	for _, t := range r.trials() {
+		if t.Purpose == evidence.Canary && t.Stands.Worse(evidence.Pass) && t.Standing != stale {
+			trials = append(trials, []string{t.ShortID(), strconv.Itoa(t.RunNumber), t.Case, t.Model, t.word(), t.gist()})
+		}
+	}
+	if len(trials) > trialLines {
+		fmt.Fprintf(out, "The latest %d of %d trials that did not pass; `canary report --format csv` has them all.\n", trialLines, len(trials))
+		trials = trials[len(trials)-trialLines:]
+	}
+	if len(trials) > 0 {
+		if err := table.Write(out, []string{"trial", "run", "case", "model", "verdict", "why"}, trials); err != nil {
+			return err
+		}
+		fmt.Fprintln(out)
+	}
+	for _, c := range r.Comparisons {
 		var rows [][]string
 		for _, s := range c.Shifts {
 			rows = append(rows, []string{s.Case, s.Before, s.After, trend(s)})
@@ -187,6 +207,9 @@ func Comparisons(w io.Writer, comparisons []matrix.Comparison) error {
 			printDiff(out, change.Diff)
 		}
 		fmt.Fprintln(out)
+	}
+	if err := Table(out, r.Matrix); err != nil {
+		return err
 	}
 	return out.Flush()
 }

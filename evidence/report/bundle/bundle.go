@@ -137,5 +137,7 @@ func union[T any](first, second map[string]T) map[string]T {
 // sortLedger puts runs and trials in the store's order.
 func sortLedger(l *evidence.Ledger) {
 	slices.SortFunc(l.Runs, func(a, b evidence.Run) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortStableFunc(l.Trials, func(a, b evidence.Trial) int { return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Number, b.Number)) })
+	slices.SortStableFunc(l.Trials, func(a, b evidence.Trial) int {
+		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Number, b.Number))
+	})
 }
