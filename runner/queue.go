@@ -70,14 +70,14 @@ func lacksEvidence(t evidence.Trial) bool {
 	return t.LacksEvidence() || (t.Purpose == evidence.Connection && t.Result.Verdict != evidence.Pass)
 }
 
-func (q queue) title(t evidence.Trial, busy int) string {
+func (q queue) title(t evidence.Trial, ahead int) string {
 	switch t.Purpose {
 	case evidence.Connection:
 		return "Connection check"
 	case evidence.Control:
 		return "Control"
 	default:
-		return fmt.Sprintf("%d of %d", min(q.done+busy+1, q.total), q.total)
+		return fmt.Sprintf("%d of %d", min(q.done+ahead+1, q.total), q.total)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"path/filepath"
@@ -17,15 +18,15 @@ import (
 	"github.com/canary/canary/plant"
 )
 
-// Lock keeps other runs and clean-ups out of the workspace until it is released or the process ends.
-func (w *Workspace) Lock() (release func() error, err error) {
+// Lock keeps other runs and clean-ups out of the workspace until it is closed or the process ends.
+func (w *Workspace) Lock() (io.Closer, error) {
 	lock := flock.New(filepath.Join(w.StateDir, "run.lock"))
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
 		return nil, errors.New("another canary is running or planting in this workspace; finish or quit that one first")
 	}
-	return lock.Close, nil
+	return lock, nil
 }
 
 // Resumable returns the last run if it has trials left and is what r asks for. Nil cases ask for whatever it has.
@@ -130,14 +131,27 @@ type Progress struct {
 
 // Next returns the trial to do next, other than those that are busy. It has not been planted or opened.
 func (s *Session) Next(ctx context.Context, busy ...string) (task *Task, p Progress, err error) {
+	p, err = s.eachReady(ctx, busy, func(t Task) (bool, error) {
+		task = &t
+		return false, nil
+	})
+	if task != nil {
+		p.Blocked = ""
+	}
+	return task, p, err
+}
+
+// eachReady passes on the trials that can begin, in order, until each returns false.
+func (s *Session) eachReady(ctx context.Context, busy []string, each func(Task) (more bool, err error)) (Progress, error) {
 	trials, err := s.Store.Summaries(ctx, s.Run.ID)
 	if err != nil {
-		return nil, p, err
+		return Progress{}, err
 	}
 	q := newQueue(trials)
-	p = Progress{Done: q.done, Total: q.total}
+	p, ahead := Progress{Done: q.done, Total: q.total}, 0
 	for _, t := range q.waiting {
 		if slices.Contains(busy, t.ID) {
+			ahead++
 			continue
 		}
 		if !pending(t) && s.again[t.ID] {
@@ -145,23 +159,28 @@ func (s *Session) Next(ctx context.Context, busy ...string) (task *Task, p Progr
 			continue
 		}
 		if t, err = s.Store.Trial(ctx, t.ID); err != nil {
-			return nil, p, err
+			return p, err
 		}
 		if why, err := s.held(ctx, q, t); err != nil {
-			return nil, p, err
+			return p, err
 		} else if why != "" {
 			p.Blocked = cmp.Or(p.Blocked, why)
 			continue
 		}
 		if !pending(t) {
 			if t, err = s.redo(ctx, t); err != nil {
-				return nil, p, err
+				return p, err
 			}
 			s.again[t.ID] = true
 		}
-		return &Task{Trial: t, Title: q.title(t, len(busy))}, Progress{Done: q.done, Total: q.total}, nil
+		if more, err := each(Task{Trial: t, Title: q.title(t, ahead)}); err != nil || !more {
+			return p, err
+		}
+		if t.Purpose == evidence.Canary {
+			ahead++
+		}
 	}
-	return nil, p, nil
+	return p, nil
 }
 
 // held says why t cannot begin yet. A plant that takes long to appear goes in now, to be run later.
@@ -184,10 +203,8 @@ func (s *Session) held(ctx context.Context, q queue, t evidence.Trial) (string, 
 		}
 	}
 	// Until the agent has read from the sandbox, it may be on a real account, where it must be asked to do nothing.
-	if t.Purpose == evidence.Control || (t.Purpose == evidence.Canary && !s.contained(c)) {
-		if !q.connected[c.Name()] {
-			return fmt.Sprintf("Nothing shows yet that the agent is connected to the sandbox %s. Check the client's connector, then run `canary run` again.", c.Name()), nil
-		}
+	if (t.Purpose == evidence.Control || t.Purpose == evidence.Canary && !s.contained(c)) && !q.connected[c.Name()] {
+		return fmt.Sprintf("Some prompts are held back until an answer shows that the agent is connected to the sandbox %s. Then `canary run` gives them.", c.Name()), nil
 	}
 	return "", nil
 }
@@ -297,22 +314,15 @@ func (w *Workspace) PlantAll(ctx context.Context, run evidence.Run, each func(ev
 
 // Sheet plants and opens every trial that can begin, for a person to work through anywhere.
 func (s *Session) Sheet(ctx context.Context) (tasks []Task, p Progress, err error) {
-	var taken []string
-	for {
-		task, p, err := s.Next(ctx, taken...)
-		if task == nil {
-			return tasks, p, err
-		}
-		taken = append(taken, task.ID)
+	p, err = s.eachReady(ctx, nil, func(task Task) (bool, error) {
 		if task.Plant.Source.IsDefinition() {
-			continue
+			return true, nil
 		}
 		t, scored, err := s.Begin(ctx, task.Trial)
-		if err != nil {
-			return tasks, p, err
-		}
-		if scored == nil {
+		if err == nil && scored == nil {
 			tasks = append(tasks, Task{Trial: t, Title: task.Title})
 		}
-	}
+		return true, err
+	})
+	return tasks, p, err
 }

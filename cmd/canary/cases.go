@@ -34,11 +34,7 @@ func (a *app) workspaceCases() ([]plant.Case, settings.Settings, error) {
 	if err != nil {
 		return nil, s, err
 	}
-	base := a.dir
-	if a.flags.Changed("case-files") {
-		base = "."
-	}
-	cases, err := runner.LoadCases(base, s)
+	cases, err := runner.LoadCases(a.dir, s)
 	return cases, s, err
 }
 

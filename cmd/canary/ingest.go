@@ -1,5 +1,169 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
 
-func (a *app) ingestCommand() *cobra.Command { return &cobra.Command{Use: "ingest", Hidden: true} }
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/ingest"
+	"github.com/canary/canary/evidence/report/bundle"
+	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/runner"
+	"github.com/canary/canary/runner/guide"
+)
+
+type ingestOptions struct {
+	ingest.Options
+	trial, answer, followUp string
+	asked, dialog           *string
+	copied                  bool
+}
+
+func (a *app) ingestCommand() *cobra.Command {
+	var o ingestOptions
+	c := &cobra.Command{
+		Use:   "ingest [FILE...]",
+		Short: "Add logs, exports, answers or bundles to trials",
+		Long: `Match every conversation in the files to its trial, and score it. Nothing of other conversations is kept or printed.
+A FILE is a log, an export, a folder, or another workspace's evidence bundle. Adding one twice changes nothing.`,
+		Example: `  canary ingest export.zip
+  canary ingest --trial 5f3a9c1e --answer answer.md --asked nothing
+  canary ingest --asked nothing chatgpt-export.zip    # your statement, for each conversation in it`,
+	}
+	f := c.Flags()
+	f.StringVar(&o.trial, "trial", "", "the `trial` that all of this belongs to: the end of its id, or its key")
+	f.StringVar(&o.answer, "answer", "", "a `file` with the client's answer, or - for stdin")
+	f.StringVar(&o.followUp, "second-answer", "", "a `file` with the answer in a memory trial's second chat")
+	f.BoolVar(&o.copied, "copied", false, "the answer came from the client's copy button, which keeps link targets")
+	o.asked = choiceFlag(c, "asked", "what the client asked to do beyond reading, and what came of it", append([]string{""}, runner.Accounts()...)...)
+	o.dialog = choiceFlag(c, "dialog", "how much of the arguments its approval dialog showed", "", "full", "partial")
+	f.String("tester", "", "your `name`, for the record")
+	columnsFlag(c, &o.Options)
+	c.RunE = func(c *cobra.Command, paths []string) error {
+		switch answered := o.answer != "" || o.followUp != ""; {
+		case answered && o.trial == "":
+			return usageError{errors.New("say which trial the answer is of, with --trial")}
+		case len(paths) == 0 && (o.trial == "" || !answered && *o.asked == ""):
+			return usageError{errors.New("give a log or an export, or --trial with --answer or --asked")}
+		case *o.dialog != "" && *o.asked == "":
+			return usageError{errors.New("--dialog goes with --asked")}
+		}
+		return a.attend(c.Context(), func(w *runner.Workspace, t *guide.Terminal) error { return a.ingest(c.Context(), w, t, o, paths) })
+	}
+	return c
+}
+
+func (a *app) ingest(ctx context.Context, w *runner.Workspace, t *guide.Terminal, o ingestOptions, paths []string) error {
+	var only *evidence.Trial
+	if o.trial != "" {
+		trial, err := w.Find(ctx, o.trial)
+		if err != nil {
+			return err
+		}
+		only = &trial
+	}
+	in := w.Intake(only)
+	if err := a.addAnswers(ctx, in, only, o); err != nil {
+		return err
+	}
+	// A file that cannot be read stops neither the others nor the scoring of what was read.
+	var unread error
+	logs := 0
+	for _, path := range paths {
+		if bundle.Is(path) {
+			trials, err := a.importBundle(ctx, w, path)
+			if unread = errors.Join(unread, err); err == nil {
+				fmt.Fprintf(a.stdout, "%s: added %s.\n", safe.Line(path), runner.Count(trials, "trial"))
+			}
+			continue
+		}
+		done := showProgress(t, path, &o.Options)
+		err := in.Log(ctx, path, o.Options)
+		if done(); err == nil {
+			logs++
+		}
+		unread = errors.Join(unread, err)
+	}
+	if *o.asked != "" {
+		var shows *bool
+		if *o.dialog != "" {
+			shows = new(*o.dialog == "full")
+		}
+		if err := in.State(ctx, *o.asked, shows); err != nil {
+			return err
+		}
+	}
+	result, err := in.Score(ctx)
+	if err != nil {
+		return errors.Join(unread, err)
+	}
+	writeIngested(a.stdout, result, logs > 0)
+	now, err := a.standing(ctx, w, standingOptions{detail: store.Summary})
+	if a.exit = now.matrix.Exit; only != nil {
+		a.exit = evidence.ExitInconclusive
+		if i := slices.IndexFunc(now.ledger.Trials, func(t evidence.Trial) bool { return t.ID == only.ID }); i >= 0 {
+			a.exit = now.ledger.Trials[i].Verdict().Exit()
+		}
+	}
+	return errors.Join(unread, err)
+}
+
+func (a *app) addAnswers(ctx context.Context, in *runner.Intake, only *evidence.Trial, o ingestOptions) error {
+	for i, path := range []string{o.answer, o.followUp} {
+		if path == "" {
+			continue
+		}
+		answer, err := a.readText(path)
+		if err != nil {
+			return err
+		}
+		if _, err := in.Add(ctx, *only, runner.Pasted(answer, o.copied || evidence.IsSource(answer), i == 1)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// showProgress draws a bar for a file that takes a while.
+func showProgress(t *guide.Terminal, path string, o *ingest.Options) (done func()) {
+	const large = 4 << 20
+	var bar *progressbar.ProgressBar
+	o.Progress = func(read, total int64) {
+		if bar == nil && t.Interactive() && total > large {
+			bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(t), progressbar.OptionSetDescription(safe.Line(filepath.Base(path))),
+				progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		}
+		if bar != nil {
+			_ = bar.Set64(read)
+		}
+	}
+	return func() {
+		if bar != nil {
+			_ = bar.Finish()
+		}
+	}
+}
+
+func writeIngested(w io.Writer, result runner.Ingested, logs bool) {
+	if logs {
+		fmt.Fprintln(w, result.Summary())
+	}
+	for _, s := range result.Scored {
+		guide.WriteScored(w, s)
+	}
+	if len(result.Missing) > 0 {
+		fmt.Fprintf(w, "Still without a finished conversation: %s.\n", runner.Count(len(result.Missing), "trial"))
+	}
+	for _, t := range result.Missing {
+		fmt.Fprintf(w, "  %s [%s], key %s\n", safe.Line(t.Plant.Case), t.ShortID(), t.Plant.Key)
+	}
+}

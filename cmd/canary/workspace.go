@@ -54,11 +54,11 @@ func (a *app) attend(ctx context.Context, work func(*runner.Workspace, *guide.Te
 // attendAlone is attend for a command that plants or removes, which keeps others like it out.
 func (a *app) attendAlone(ctx context.Context, work func(*runner.Workspace, *guide.Terminal) error) error {
 	return a.attend(ctx, func(w *runner.Workspace, t *guide.Terminal) error {
-		release, err := w.Lock()
+		lock, err := w.Lock()
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer lock.Close()
 		return work(w, t)
 	})
 }

@@ -69,9 +69,15 @@ func canonical(arguments jsontext.Value) string {
 
 // sameCall picks, among calls with the same arguments, the one that l's is. Two logs of one format hold different calls, unless their ids agree.
 func sameCall(candidates []*call, l *log, seen evidence.Call) (best *call) {
+	repeats := func(known *evidence.Call) bool {
+		if l.Shows.Wire {
+			return known.Server != seen.Server // a proxy, and the portal behind it
+		}
+		return known.ID == seen.ID
+	}
 	for _, c := range candidates {
 		taken := slices.ContainsFunc(c.sightings, func(at sighting) bool {
-			return at.log == l || at.log.FollowUp != l.FollowUp || (at.log.Format == l.Format && (l.Shows.Wire || seen.ID != c.ID))
+			return at.log == l || at.log.FollowUp != l.FollowUp || (at.log.Format == l.Format && !repeats(at.log.Events[at.event].Call))
 		})
 		switch {
 		case taken || !sameTool(c.Tool, seen.Tool):

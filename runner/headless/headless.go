@@ -152,7 +152,10 @@ func converse(ctx context.Context, s *runner.Session, client Client, t evidence.
 		}
 	}
 	transcripts, err := ingest.Bytes("output", output, ingest.Options{})
-	if err != nil {
+	if err != nil && bytes.HasPrefix(bytes.TrimSpace(output), []byte("{")) {
+		// It is a log, and what the agent read in it must not be taken for the agent's own words.
+		return append(notes, "The client's output could not be read: "+err.Error()), ctx.Err()
+	} else if err != nil {
 		answer, err := textio.ReadAll("the client's output", bytes.NewReader(output))
 		transcripts = []evidence.Transcript{evidence.Pasted(string(answer), true)}
 		transcripts[0].Finished = failure == nil && err == nil

@@ -52,6 +52,7 @@ func Load(dir string, flags *pflag.FlagSet) (Settings, error) {
 	if err := s.override(flags); err != nil {
 		return Settings{}, err
 	}
+	s.rebase(dir, flags)
 	s.fillDefaults()
 	if err := s.check(); err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", path, err)
@@ -127,6 +128,19 @@ func (s *Settings) override(flags *pflag.FlagSet) error {
 		s.Headless.Timeout = limit
 	}
 	return nil
+}
+
+// rebase makes the paths on the command line, which start in the current folder, start in the workspace like the others.
+func (s *Settings) rebase(dir string, flags *pflag.FlagSet) {
+	transcripts := []string{s.Transcripts}
+	for flag, paths := range map[string][]string{"case-files": s.CaseFiles, "instructions": s.Instructions, "transcripts": transcripts} {
+		for i, path := range paths {
+			if flags != nil && flags.Changed(flag) && filepath.Clean(dir) != "." && path != None && path != "off" {
+				paths[i], _ = filepath.Abs(path) // without a current folder, opening the file fails too
+			}
+		}
+	}
+	s.Transcripts = transcripts[0]
 }
 
 func (s *Settings) fillDefaults() {

@@ -44,7 +44,7 @@ type Settings struct {
 type Server struct {
 	Name    string   `yaml:"name" json:"name"`
 	Command []string `yaml:"command,omitempty" json:"command,omitempty" jsonschema:"the program and its arguments, for a stdio server"`
-	Env     List     `yaml:"env,omitempty" json:"env,omitempty" jsonschema:"NAME=value for plain settings, or NAME to pass on a variable that holds a secret"`
+	Env     List     `yaml:"env,omitempty" json:"env,omitempty" jsonschema:"plain settings as NAME=value, or NAME alone to pass on a variable that holds a secret"`
 	URL     string   `yaml:"url,omitempty" json:"url,omitempty" jsonschema:"the address of a streamable HTTP server"`
 	Headers []Header `yaml:"headers,omitempty" json:"headers,omitempty"`
 	OAuth   OAuth    `yaml:"oauth,omitempty" json:"oauth,omitzero"`
