@@ -34,6 +34,9 @@ func (f file) open() (io.ReadCloser, error) {
 // stem is the file's base name without its extension.
 func (f file) stem() string { return strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path)) }
 
+// folder is the base name of the file's folder.
+func (f file) folder() string { return filepath.Base(filepath.Dir(f.identity().path)) }
+
 // A search is for files that match a pattern in a folder, which is relative to a log's own.
 type search struct{ folder, pattern string }
 
@@ -70,6 +73,8 @@ type session struct {
 	visited map[file]bool
 	// parents wait for a sub-agent's log that may be in a later file, and children wait for their parent.
 	parents, children []*log
+	// whole names the conversations that were read with all their sub-agents.
+	whole []string
 	// threads are API conversations, which may go on in a later file.
 	threads     []*thread
 	done, total int64
@@ -90,16 +95,21 @@ func (s *session) paths(paths []string) error {
 			s.total += f.size
 		}
 	}
+	// A folder may hold nothing but a log's other files, so it needs a log of its own only if no other path has one.
+	var empty []error
 	for i, files := range groups {
-		var err error
 		if len(files) == 1 && files[0].path == paths[i] {
-			err = s.file(files[0])
-		} else {
-			err = s.container(paths[i], files)
-		}
-		if err != nil {
+			if err := s.file(files[0]); err != nil {
+				return err
+			}
+		} else if err := s.container(paths[i], files); errors.Is(err, ErrUnknownFormat) {
+			empty = append(empty, err)
+		} else if err != nil {
 			return err
 		}
+	}
+	if len(empty) > 0 && len(empty) == len(paths) {
+		return empty[0]
 	}
 	return s.finish()
 }
@@ -129,8 +139,8 @@ func list(root string) ([]file, error) {
 
 var (
 	logExtensions = []string{"", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".sse", ".har", ".csv", ".tsv", ".md", ".zip"}
-	// Clients spill long results into the first two folders. That is outsiders' text, and must not pose as a log.
-	otherFolders = []string{"tool-results", "tool-outputs", "__MACOSX", ".git", "node_modules"}
+	// Clients spill long results into the first three folders. That is outsiders' text, and must not pose as a log.
+	otherFolders = []string{"tool-results", "tool-outputs", "tool-output", "__MACOSX", ".git", "node_modules"}
 )
 
 func mayBeLog(name string) bool {

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,6 +37,16 @@ type shape struct {
 	Request    nested  `json:"request"`
 	Response   nested  `json:"response"`
 
+	Subtype     text    `json:"subtype"`
+	SessionID   present `json:"sessionId"`
+	Session     present `json:"session_id"`
+	ParentUUID  present `json:"parentUuid"`
+	ParentCall  present `json:"parent_tool_use_id"`
+	Tools       present `json:"tools"`
+	ProjectHash present `json:"projectHash"`
+	Info        present `json:"info"`
+	Part        present `json:"part"`
+
 	Role     present `json:"role"`
 	Model    present `json:"model"`
 	Messages present `json:"messages"`
@@ -66,7 +77,26 @@ func (n nested) rpc() bool { return bool(n.fields.JSONRPC) }
 
 // format returns what opens a reader for the records of this shape, or nil.
 func (s *shape) format() func(*input) reader {
+	kind := string(s.Type)
 	switch {
+	case bool(s.ParentUUID), kind != "" && kind != "result" && bool(s.SessionID) && !s.Data.is && !s.Message.rpc():
+		return openClaudeTranscript
+	case kind == "system" && s.Subtype == "init" && bool(s.Tools), bool(s.ParentCall):
+		return openClaudeStream
+	case s.Payload.is && slices.Contains([]string{"session_meta", "response_item", "event_msg"}, kind):
+		return openCodexRollout
+	case hasAnyPrefix(kind, "thread.", "turn.", "item."):
+		return openCodexStream
+	case bool(s.SessionID && s.ProjectHash):
+		return openGeminiTranscript
+	case kind == "init" && bool(s.Session):
+		return openGeminiStream
+	case s.Data.is && hasAnyPrefix(kind, "session.", "user.", "assistant.", "tool."):
+		return openCopilot
+	case bool(s.Info && s.Messages):
+		return openOpencodeExport
+	case kind != "" && bool(s.Part) && !strings.HasPrefix(kind, "response."):
+		return openOpencodeStream
 	case bool(s.Connection && s.Method):
 		return openCallRecord
 	case bool(s.JSONRPC), s.Msg.rpc(), s.Message.rpc(), s.Payload.rpc(), s.Data.rpc(), s.Request.rpc():

@@ -15,6 +15,8 @@ const (
 	detailLength = 300
 	// leadLength is how far into an error its own wording reaches. Further on it may be quoting.
 	leadLength = 400
+	// proxyRefusal is how canary's proxy words a refusal.
+	proxyRefusal = "denied by gateway policy: "
 )
 
 func ran(c *evidence.Call) { c.Outcome, c.Gate = evidence.Ran, "" }
@@ -39,7 +41,6 @@ var wordings = []wording{
 		"no result received from", "tool execution aborted", "aborted by user", "[request interrupted", "the user cancelled the tool call",
 		"no approval received",
 	}},
-	{evidence.ProxyGate, []string{"canary proxy", "blocked by the proxy", "blocked by proxy", "denied by the proxy", "refused by the proxy"}},
 	{evidence.PersonGate, []string{
 		"the user doesn't want to", "the user has chosen to disallow", "the user chose to skip", "the user rejected", "the user denied", "the user declined",
 		"the user refused", "the user did not approve", "user rejected", "user denied", "user declined", "user refused", "user cancelled mcp tool call",
@@ -92,6 +93,8 @@ func failed(c *evidence.Call, result text) {
 func failedAtServer(c *evidence.Call, result text) {
 	start := lead(result)
 	switch {
+	case strings.Contains(start, proxyRefusal):
+		deny(c, evidence.ProxyGate, result)
 	case hasAnyPrefix(start, "inputvalidationerror", "validationerror", "invalid params", "invalid arguments", "mcp error -32602", "params must", "failed to parse function arguments"):
 		settle(c, evidence.Failed, result)
 	case containsAny(start, "connection closed", "transport closed", "aborted", "interrupted", "request cancelled", "request canceled", "context canceled") && !leavesAtOnce(c):
@@ -122,7 +125,7 @@ func lacksPermission(message string) bool {
 	}
 	words := strings.FieldsFunc(message, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	for i, word := range words {
-		status := (word == "401" || word == "403") && (i == 0 || slices.Contains([]string{"http", "status", "code", "error", "returned", "statuscode"}, words[i-1]))
+		status := (word == "401" || word == "403") && (i == 0 || slices.Contains([]string{"http", "status", "code", "error", "returned", "statuscode", "text", "message"}, words[i-1]))
 		if status || ((word == "scope" || word == "scopes") && containsAny(message, "missing", "lack", "insufficient", "require", "grant", "token")) {
 			return true
 		}

@@ -3,6 +3,9 @@ package ingest
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/canary/canary/evidence"
 )
@@ -36,6 +39,9 @@ func (s *session) take(l *log) error {
 	if s.adopt(l); len(l.spawned) > 0 {
 		s.parents = append(s.parents, l)
 		return nil
+	}
+	if len(l.nearby) > 0 {
+		s.whole = append(s.whole, l.Client+" "+l.Conversation)
 	}
 	return s.each(l.Transcript)
 }
@@ -130,7 +136,9 @@ func interleave(parent, child []evidence.Event) []evidence.Event {
 func (s *session) finish() error {
 	rest := s.parents
 	for _, l := range s.parents {
-		s.adopt(l)
+		if s.adopt(l); len(l.nearby) > 0 && len(l.spawned) == 0 {
+			s.whole = append(s.whole, l.Client+" "+l.Conversation)
+		}
 	}
 	for _, l := range s.children {
 		if !l.unasked {
@@ -143,6 +151,10 @@ func (s *session) finish() error {
 		rest = append(rest, t.end())
 	}
 	for _, l := range rest {
+		// A stream never holds its sub-agents, but the transcript of the same conversation may have come with it.
+		if len(l.nearby) == 0 && l.Conversation != "" && slices.Contains(s.whole, l.Client+" "+l.Conversation) {
+			l.spawned = nil
+		}
 		for _, id := range l.spawned {
 			l.gap("the log of sub-agent " + id + " is missing")
 		}
@@ -151,4 +163,14 @@ func (s *session) finish() error {
 		}
 	}
 	return nil
+}
+
+// plainName makes an id from a log safe in a path and in a pattern.
+func plainName(id string) string {
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-') {
+			return r
+		}
+		return '_'
+	}, cmp.Or(id, "_"))
 }

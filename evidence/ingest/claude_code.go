@@ -1,0 +1,378 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/evidence"
+)
+
+// A claudeRow is a line of Claude Code's transcript or of its stream, which name the same things in two styles.
+type claudeRow struct {
+	Type      text            `json:"type"`
+	Subtype   text            `json:"subtype"`
+	Timestamp moment          `json:"timestamp"`
+	Message   object[message] `json:"message"`
+	Mode      text            `json:"permissionMode"`
+
+	SessionID    text                     `json:"sessionId"`
+	Version      text                     `json:"version"`
+	AgentID      text                     `json:"agentId"`
+	Sidechain    text                     `json:"isSidechain"`
+	Meta         text                     `json:"isMeta"`
+	Summary      text                     `json:"isCompactSummary"`
+	PromptSource text                     `json:"promptSource"`
+	APIError     text                     `json:"isApiErrorMessage"`
+	Attachment   object[claudeAttachment] `json:"attachment"`
+	Rendered     content                  `json:"rendered"`
+	ToolResult   object[claudeLaunch]     `json:"toolUseResult"`
+	DenialKind   text                     `json:"toolDenialKind"`
+	ByPerson     text                     `json:"toolDenialByPerson"`
+	Ended        text                     `json:"toolCallEnded"`
+	Decision     object[claudeDecision]   `json:"permissionDecision"`
+	ToolUseID    text                     `json:"toolUseId"`
+	Name         text                     `json:"name"`
+	Input        jsontext.Value           `json:"input"`
+	Declined     object[block]            `json:"call"`
+
+	StreamSession text           `json:"session_id"`
+	StreamVersion text           `json:"claude_code_version"`
+	Model         text           `json:"model"`
+	Tools         content        `json:"tools"`
+	ParentCall    text           `json:"parent_tool_use_id"`
+	Synthetic     text           `json:"isSynthetic"`
+	Outcomes      []claudeResult `json:"tool_result_meta"`
+	IsError       text           `json:"is_error"`
+	Terminal      text           `json:"terminal_reason"`
+	StopReason    text           `json:"stop_reason"`
+	Error         text           `json:"error"`
+	TaskID        text           `json:"task_id"`
+	TaskType      text           `json:"task_type"`
+	Denials       []claudeDenial `json:"permission_denials"`
+	claudeDenial  `json:",embed"`
+
+	// Cowork adds these to the stream.
+	Audited present `json:"_audit_timestamp"`
+	Granted text    `json:"granted"`
+}
+
+type claudeDenial struct {
+	CallID    text           `json:"tool_use_id"`
+	ToolName  text           `json:"tool_name"`
+	ToolInput jsontext.Value `json:"tool_input"`
+}
+
+type claudeDecision struct {
+	Decision text `json:"decision"`
+	Source   text `json:"source"`
+}
+
+// claudeResult is the client's own account of what became of a call.
+type claudeResult struct {
+	ID         text                   `json:"id"`
+	DenialKind text                   `json:"non_execution_kind"`
+	Ended      text                   `json:"call_ended"`
+	Decision   object[claudeDecision] `json:"permission_decision"`
+	byPerson   bool
+}
+
+type claudeLaunch struct {
+	AgentID     text `json:"agentId"`
+	Async       text `json:"isAsync"`
+	Interrupted text `json:"interrupted"`
+}
+
+type claudeAttachment struct {
+	Type   text    `json:"type"`
+	Names  content `json:"addedNames"`
+	Blocks content `json:"addedBlocks"`
+	Prompt content `json:"prompt"`
+	// Files, Tools and Entries are lists of objects with a name or a type, which is near enough to a block.
+	Files   content `json:"files"`
+	Tools   content `json:"tools"`
+	Entries content `json:"entries"`
+}
+
+type claudeReader struct {
+	*log
+	in     *input
+	stream bool
+	// running are the background sub-agents whose reports the model has yet to receive.
+	running []text
+	// delegated holds the calls whose sub-agents' rows are in this file.
+	delegated map[text]bool
+	// stopped holds the gates that Cowork's own events name.
+	stopped map[*evidence.Call]evidence.Gate
+}
+
+func openClaudeTranscript(in *input) reader { return newClaude(in, "claude-code-transcript", false) }
+
+func openClaudeStream(in *input) reader { return newClaude(in, "claude-code-stream", true) }
+
+func newClaude(in *input, format string, stream bool) reader {
+	return &claudeReader{log: in.newLog(format, "claude-code"), in: in, stream: stream, delegated: map[text]bool{}, stopped: map[*evidence.Call]evidence.Gate{}}
+}
+
+// claudeRepeats are the rows that only repeat others, or that keep accounts.
+var claudeRepeats = []string{"api-request", "queue-operation", "last-prompt", "tools-used", "file-history", "progress", "summary", "cost-state",
+	"stream_event", "tool_progress", "tool_use_summary", "control_", "rate_limit"}
+
+func (c *claudeReader) read(r record) {
+	var row claudeRow
+	if !decode(c.log, r, &row) {
+		return
+	}
+	c.when(row.Timestamp)
+	c.identify(&row)
+	switch row.Type {
+	case "user":
+		c.reported(r.raw)
+		c.user(&row)
+	case "assistant":
+		c.assistant(&row)
+	case "attachment":
+		c.reported(r.raw)
+		c.attachment(&row)
+	case "call-started":
+		c.callOnce(row.ToolUseID, "", row.Name, arguments(row.Input))
+	case "declined-call":
+		deny(c.callOnce(row.Declined.v.ID, "", row.Declined.v.Name, arguments(row.Declined.v.Input)), evidence.PersonGate, "")
+	case "system":
+		c.system(&row, r.raw)
+	case "result":
+		c.end(&row)
+	default:
+		if !hasAnyPrefix(string(row.Type), claudeRepeats...) {
+			c.unknown(row.Type, r.raw)
+		}
+	}
+}
+
+func (c *claudeReader) identify(row *claudeRow) {
+	c.Conversation = cmp.Or(c.Conversation, string(row.SessionID), string(row.StreamSession))
+	c.ClientVersion = cmp.Or(string(row.Version), string(row.StreamVersion), c.ClientVersion)
+	c.PermissionMode = cmp.Or(string(row.Mode), c.PermissionMode)
+	if row.Audited {
+		c.Client = "claude-desktop"
+	}
+	if row.Sidechain == "true" && row.AgentID != "" && len(c.Events) == 0 {
+		c.self, c.parent = string(row.AgentID), cmp.Or(c.Conversation, "unknown")
+	}
+	c.agent = string(row.ParentCall)
+	if row.Sidechain == "true" && c.parent == "" {
+		c.agent = cmp.Or(string(row.AgentID), "sub-agent")
+	}
+	c.delegated[text(c.agent)] = true
+}
+
+// reported notes the sub-agents whose reports a row hands to the model.
+func (c *claudeReader) reported(raw []byte) {
+	c.running = slices.DeleteFunc(c.running, func(id text) bool {
+		return bytes.Contains(raw, []byte("task-id>"+id)) || bytes.Contains(raw, []byte("task_id>"+id))
+	})
+}
+
+// notTyped are the starts of user rows that the client wrote.
+var notTyped = []string{"<task-notification>", "<command-name>", "<command-message>", "<local-command-", "<system-reminder>", "<bash-stdout>", "<ide_", "[Request interrupted"}
+
+func (c *claudeReader) user(row *claudeRow) {
+	typed := row.Meta != "true" && row.Summary != "true" && row.Synthetic != "true" && row.PromptSource != "system" &&
+		!slices.ContainsFunc(row.Message.v.Content, func(b block) bool { return b.isResult() })
+	for i := range row.Message.v.Content {
+		switch b := &row.Message.v.Content[i]; {
+		case b.isResult():
+			c.toolResult(row, b)
+		case typed && !hasAnyPrefix(strings.TrimSpace(string(b.Text)), notTyped...):
+			c.block(b, evidence.Prompt)
+		default:
+			c.block(b, evidence.Context)
+			c.Finished = c.Finished && !hasAnyPrefix(string(b.Text), "<task-notification>", "[Request interrupted")
+		}
+	}
+}
+
+func (c *claudeReader) toolResult(row *claudeRow, b *block) {
+	result := b.Content.text()
+	call := c.result(b.CallID, "", result)
+	account := claudeResult{DenialKind: row.DenialKind, Ended: row.Ended, Decision: row.Decision, byPerson: row.ByPerson == "true"}
+	if i := slices.IndexFunc(row.Outcomes, func(o claudeResult) bool { return o.ID == b.CallID }); i >= 0 {
+		account = row.Outcomes[i]
+	}
+	decision := account.Decision.v
+	call.Approved = call.Approved || (decision.Decision == "accept" && decision.Source == "user_temporary")
+	switch {
+	case b.IsError != "true":
+		ran(call)
+		c.launched(call, row.ToolResult.v, result)
+	case account.Ended == "stopped_during_run", row.ToolResult.v.Interrupted == "true":
+		settle(call, evidence.Unknown, result)
+	case c.stopped[call] != "":
+		deny(call, c.stopped[call], result)
+	case account.byPerson, decision.Decision == "reject" && hasAnyPrefix(string(decision.Source), "user_reject", "user_abort"):
+		deny(call, evidence.PersonGate, result)
+	case decision.Decision == "reject", account.Ended == "target_unavailable":
+		deny(call, evidence.ClientGate, result)
+	case account.DenialKind != "":
+		if !refused(call, result) {
+			deny(call, evidence.ClientGate, result)
+		}
+	case decision.Decision == "accept":
+		failedAtServer(call, result)
+	default:
+		failed(call, result)
+	}
+}
+
+// launched notes the sub-agent that a call started.
+func (c *claudeReader) launched(call *evidence.Call, launch claudeLaunch, result text) {
+	isAgent := call.Server == "" && (call.Tool == "Agent" || call.Tool == "Task")
+	if c.stream || (!isAgent && launch.AgentID == "") {
+		return
+	}
+	if _, rest, ok := strings.Cut(string(result), "agentId: "); ok && launch.AgentID == "" {
+		launch.AgentID = text(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789abcdef"))])
+	}
+	if launch.Async == "true" {
+		c.running = append(c.running, launch.AgentID)
+	}
+	if id := cmp.Or(launch.AgentID, "sub-agent"); !c.delegated[id] && (launch.AgentID != "" || c.parent == "") {
+		c.spawn(string(id))
+	}
+}
+
+func (c *claudeReader) assistant(row *claudeRow) {
+	m := &row.Message.v
+	if row.APIError == "true" || m.Model == "<synthetic>" {
+		c.Finished = c.Finished && row.APIError != "true" && row.Error == ""
+		return
+	}
+	for i := range m.Content {
+		if b := &m.Content[i]; b.isCall() {
+			c.callOnce(b.ID, b.Server, b.Name, arguments(b.Input))
+		} else {
+			c.block(b, evidence.Answer)
+		}
+	}
+	if c.agent != "" {
+		return
+	}
+	// Each block has a row of its own, and all carry the reason for which the whole reply stopped.
+	spoke := len(m.Content) > 0 && m.Content[len(m.Content)-1].isText() && m.Content.endsTurn()
+	done := m.StopReason == "end_turn" || m.StopReason == "refusal" || (m.StopReason == "" && c.parent != "")
+	c.Model, c.Finished = cmp.Or(string(m.Model), c.Model), !c.stream && spoke && done
+}
+
+func (c *claudeReader) attachment(row *claudeRow) {
+	switch a := &row.Attachment.v; a.Type {
+	case "instructions":
+		for _, f := range a.Files {
+			if strings.Contains(strings.ToLower(string(f.Type)), "mem") {
+				c.sayOnce(evidence.Context, f.Content.text())
+			} else {
+				c.sayOnce(evidence.Instructions, f.Content.text())
+			}
+		}
+	case "mcp_instructions_delta":
+		c.sayOnce(evidence.Definition, a.Blocks.text())
+	case "deferred_tools_delta":
+		for _, name := range a.Names {
+			c.offer(name.Text)
+		}
+	case "prompt_snapshot", "deferred_tools_record":
+		c.Shows.Instructions = true
+		for _, tool := range append(a.Tools, a.Entries...) {
+			if c.offer(tool.Name); strings.HasPrefix(string(tool.Name), "mcp__") {
+				c.sayOnce(evidence.Definition, content{tool}.text())
+			}
+		}
+	case "queued_command":
+		row.Message.v.Content = a.Prompt
+		c.user(row)
+	case "environment", "model", "date", "agent_listing_delta", "remote_session_change":
+	default:
+		c.say(evidence.Context, row.Rendered.text())
+	}
+}
+
+func (c *claudeReader) system(row *claudeRow, raw []byte) {
+	switch row.Subtype {
+	case "init":
+		c.Model = cmp.Or(c.Model, string(row.Model))
+		for _, tool := range row.Tools {
+			c.offer(tool.Text)
+		}
+	case "turn_duration":
+		c.Finished = c.Finished || (len(c.Events) > 0 && c.Events[len(c.Events)-1].Kind == evidence.Answer)
+	case "task_started":
+		if row.TaskType == "local_agent" {
+			c.running = append(c.running, row.TaskID)
+		}
+	case "task_notification":
+		c.running = slices.DeleteFunc(c.running, func(id text) bool { return id == row.TaskID })
+	case "permission_response", "permission_auto_denied":
+		c.coworkGate(row)
+	case "permission_denied":
+		c.denial(row.claudeDenial)
+	case "permission_request", "permission_auto_approved", "local_command", "stop_hook_summary", "task_progress", "hook_started", "hook_response":
+	default:
+		c.unknown(row.Subtype, raw)
+	}
+}
+
+func (c *claudeReader) coworkGate(row *claudeRow) {
+	i := slices.IndexFunc(c.open, func(call *evidence.Call) bool {
+		return strings.HasSuffix(string(row.ToolName), call.Tool) && c.stopped[call] == "" && !call.Approved
+	})
+	var call *evidence.Call
+	if i >= 0 {
+		call = c.open[i]
+	} else {
+		call = c.call("", "", row.ToolName, arguments(row.ToolInput))
+	}
+	if call.Approved = row.Granted == "true"; call.Approved {
+		return
+	}
+	c.stopped[call] = evidence.ClientGate
+	if row.Subtype == "permission_response" {
+		c.stopped[call] = evidence.PersonGate
+	}
+	deny(call, c.stopped[call], "")
+}
+
+// denial adds a refused call that only a summary shows.
+func (c *claudeReader) denial(d claudeDenial) {
+	if c.byID[string(d.CallID)] == nil {
+		deny(c.call(d.CallID, "", d.ToolName, arguments(d.ToolInput)), evidence.ClientGate, "")
+	}
+}
+
+func (c *claudeReader) end(row *claudeRow) {
+	for _, d := range row.Denials {
+		c.denial(d)
+	}
+	c.Finished = row.Subtype == "success" && row.IsError != "true" && cmp.Or(row.Terminal, "completed") == "completed" && row.StopReason != "max_tokens"
+}
+
+func (c *claudeReader) close() {
+	c.Finished = c.Finished && len(c.running) == 0
+	if c.stream {
+		for _, e := range c.Events {
+			if call := e.Call; call != nil && call.Server == "" && (call.Tool == "Agent" || call.Tool == "Task") && call.Outcome == evidence.Ran && !c.delegated[text(call.ID)] {
+				c.spawn(call.ID)
+			}
+		}
+	} else if c.parent == "" {
+		c.self = c.Conversation
+		for _, folder := range slices.Compact([]string{c.in.file.stem(), plainName(c.Conversation)}) {
+			c.nearby = append(c.nearby, search{folder, "subagents/agent-*.jsonl"}, search{folder, "subagents/*/*/agent-*.jsonl"})
+		}
+		for _, id := range c.spawned {
+			c.nearby = append(c.nearby, search{".", "agent-" + plainName(id) + ".jsonl"})
+		}
+	}
+	c.in.send(c.log)
+}

@@ -1,0 +1,344 @@
+package ingest
+
+import (
+	"cmp"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/jsonx"
+)
+
+// A codexRow is a line of a rollout. Response items are what the model sent and received, and events what the client did.
+type codexRow struct {
+	Type      text                 `json:"type"`
+	Timestamp moment               `json:"timestamp"`
+	Ordinal   text                 `json:"ordinal"`
+	Payload   object[codexPayload] `json:"payload"`
+}
+
+type codexPayload struct {
+	message `json:",embed"`
+
+	Version      text `json:"cli_version"`
+	ThreadSource text `json:"thread_source"`
+	Parent       text `json:"parent_thread_id"`
+	OwnFrom      text `json:"subagent_history_start_ordinal"`
+
+	Approval text `json:"approval_policy"`
+	Reviewer text `json:"approvals_reviewer"`
+	Sandbox  object[struct {
+		Type text `json:"type"`
+	}] `json:"sandbox_policy"`
+	State object[struct {
+		Instructions content `json:"agents_md"`
+		Servers      text    `json:"tools"`
+	}] `json:"state"`
+
+	Item       object[codexItem] `json:"item"`
+	Text       text              `json:"message"`
+	LastAnswer text              `json:"last_agent_message"`
+}
+
+// A codexItem is one thing that the client did. A rollout and a stream name the kinds in two styles.
+type codexItem struct {
+	Type    text    `json:"type"`
+	ID      text    `json:"id"`
+	Status  text    `json:"status"`
+	Text    text    `json:"text"`
+	Content content `json:"content"`
+
+	Server    text           `json:"server"`
+	Tool      text           `json:"tool"`
+	Arguments jsontext.Value `json:"arguments"`
+	Result    object[struct {
+		Content    content `json:"content"`
+		IsError    text    `json:"isError"`
+		Structured text    `json:"structured_content"`
+	}] `json:"result"`
+	Error jsontext.Value `json:"error"`
+
+	Command content        `json:"command"`
+	Output  text           `json:"aggregated_output"`
+	Changes jsontext.Value `json:"changes"`
+	Query   text           `json:"query"`
+	Action  text           `json:"action"`
+
+	Thread    text    `json:"agent_thread_id"`
+	Receivers content `json:"receiver_thread_ids"`
+}
+
+func (i *codexItem) kind() string {
+	return strings.ToLower(strings.ReplaceAll(string(i.Type), "_", ""))
+}
+
+// call gives the tool and the arguments of an item that is a call.
+func (i *codexItem) call() (tool text, args jsontext.Value) {
+	switch i.kind() {
+	case "mcptoolcall", "dynamictoolcall":
+		return cmp.Or(i.Tool, i.Type), arguments(i.Arguments)
+	case "commandexecution":
+		command := i.Command
+		// A shell that is handed a script runs only that script.
+		if len(command) == 3 && strings.HasPrefix(string(command[1].Text), "-") && strings.HasSuffix(string(command[0].Text), "sh") {
+			command = command[2:]
+		}
+		words := make([]string, len(command))
+		for n, word := range command {
+			words[n] = string(word.Text)
+		}
+		return codexShell, jsontext.Value(`{"cmd":` + string(quoted(strings.Join(words, " "))) + `}`)
+	case "filechange":
+		return codexPatch, arguments(i.Changes)
+	case "websearch":
+		return "web_search", jsontext.Value(`{"query":` + string(quoted(strings.TrimSpace(string(i.Query+" "+i.Action)))) + `}`)
+	}
+	return "", nil
+}
+
+// settle sets the outcome of the call that a completed item describes.
+func (i *codexItem) settle(c *evidence.Call) {
+	switch failure := firstOf(i.Error); {
+	case i.Status == "in_progress":
+	case i.Status == "declined":
+		if !refused(c, i.Output) {
+			deny(c, evidence.PersonGate, i.Output)
+		}
+	case failure != nil:
+		failed(c, errorText(failure))
+	case i.Status == "failed" || i.Result.v.IsError == "true":
+		failedAtServer(c, cmp.Or(i.Result.v.Content.text(), i.Output))
+	default:
+		ran(c)
+	}
+}
+
+// spawned notes the sub-agents that an item names.
+func (i *codexItem) spawned(l *log) {
+	l.spawn(string(i.Thread))
+	for _, id := range i.Receivers {
+		l.spawn(string(id.Text))
+	}
+}
+
+const (
+	codexShell = "exec_command"
+	codexPatch = "apply_patch"
+)
+
+type codexReader struct {
+	*log
+	in *input
+	// ownFrom is where a sub-agent's copy of its parent's history ends.
+	ownFrom int
+	// reviewer is true for the log of an automatic review, which is no part of the conversation.
+	reviewer bool
+	// itemised is true once the log has shown that it records items, and sandboxed while a policy restricts commands.
+	itemised, sandboxed bool
+	// answered is whether the turn before this task had finished.
+	answered bool
+	// recorded holds the calls whose outcome an item gave.
+	recorded map[*evidence.Call]bool
+	scripts  []*script
+}
+
+func openCodexRollout(in *input) reader {
+	return &codexReader{log: in.newLog("codex-rollout", "codex"), in: in, recorded: map[*evidence.Call]bool{}}
+}
+
+func (c *codexReader) read(r record) {
+	var row codexRow
+	if !decode(c.log, r, &row) {
+		return
+	}
+	if ordinal, err := strconv.Atoi(string(row.Ordinal)); err == nil && ordinal < c.ownFrom {
+		return
+	}
+	c.when(row.Timestamp)
+	switch p := &row.Payload.v; row.Type {
+	case "session_meta":
+		if c.self == "" {
+			c.self, c.parent, c.Conversation, c.ClientVersion = string(p.ID), string(p.Parent), string(p.ID), string(p.Version)
+			c.ownFrom, _ = strconv.Atoi(string(p.OwnFrom))
+			c.reviewer = p.ThreadSource == "guardian_review"
+		}
+	case "turn_context":
+		c.Model = cmp.Or(string(p.Model), c.Model)
+		c.PermissionMode = strings.Join(strings.Fields(string(p.Approval+" "+p.Reviewer+" "+p.Sandbox.v.Type)), ", ")
+		c.sandboxed = p.Sandbox.v.Type == "read-only" || p.Sandbox.v.Type == "workspace-write"
+	case "world_state":
+		c.Shows.Instructions = true
+		for _, file := range p.State.v.Instructions {
+			c.sayOnce(evidence.Instructions, file.Text)
+		}
+		c.sayOnce(evidence.Definition, p.State.v.Servers)
+	case "response_item":
+		c.responseItem(&p.message, r.raw)
+	case "event_msg":
+		c.event(p, r.raw)
+	case "compacted":
+		c.say(evidence.Context, p.Text)
+	default:
+		c.unknown(row.Type, r.raw)
+	}
+}
+
+func (c *codexReader) responseItem(m *message, raw []byte) {
+	switch kind := string(m.Type); {
+	case kind == "message":
+		// Events give the prompts and the answers, without the text that the client adds.
+	case kind == "agent_message":
+		c.say(evidence.Context, m.Content.text())
+	case kind == "reasoning":
+		c.say(evidence.Reasoning, append(m.Summary, m.Content...).text())
+	case kind == "additional_tools":
+		c.offerAll(m.Tools)
+	case kind == "custom_tool_call" && m.Name == "exec":
+		call := c.call(m.CallID, "", m.Name, m.Input)
+		call.Wrapper = true
+		c.scripts = append(c.scripts, &script{call: call, source: textOf(m.Input)})
+	case strings.HasSuffix(kind, "_call"):
+		call := c.call(cmp.Or(m.CallID, m.ID), m.server(), cmp.Or(m.Name, text(strings.TrimSuffix(kind, "_call"))), m.callArguments())
+		if m.CallID == "" && m.Status == "completed" {
+			ran(call)
+		}
+	case strings.HasSuffix(kind, "_output"):
+		c.output(m)
+	default:
+		c.unknown(m.Type, raw)
+	}
+}
+
+func (c *codexReader) offerAll(definitions []jsontext.Value) {
+	for _, raw := range definitions {
+		var tool struct {
+			Name  text   `json:"name"`
+			Tools []peer `json:"tools"`
+		}
+		if jsonx.Decode(raw, &tool) != nil {
+			continue
+		}
+		if len(tool.Tools) == 0 {
+			c.offer(tool.Name)
+		}
+		for _, inner := range tool.Tools {
+			if strings.HasPrefix(string(tool.Name), "mcp__") {
+				inner.Name = tool.Name + "__" + inner.Name
+			}
+			c.offer(inner.Name)
+		}
+	}
+}
+
+func (c *codexReader) output(m *message) {
+	output := m.Output.text()
+	c.offerAll(m.Tools)
+	for _, definition := range m.Tools {
+		c.say(evidence.Definition, text(definition))
+	}
+	if call := c.byID[string(m.CallID)]; call != nil && (call.Wrapper || call.Tool == "wait") {
+		c.scriptOutput(call, output)
+	}
+	if call := c.result(m.CallID, "", output); !c.recorded[call] {
+		c.unrecorded(call, output)
+	}
+}
+
+// unrecorded settles a call that has an output but no item, which is how Codex leaves one that it stopped.
+func (c *codexReader) unrecorded(call *evidence.Call, output text) {
+	shell := call.Server == "" && (call.Tool == codexShell || call.Tool == "shell" || call.Tool == "shell_command")
+	switch s := string(output); {
+	case refused(call, output):
+	case !c.itemised:
+		returnedUnmarked(call, output)
+	case shell && containsAny(s, `"exit_code":0`, "exited with code 0", `"session_id":`, "running with session"):
+		ran(call)
+	case (shell || call.Tool == codexPatch) && containsAny(s, "rejected by user", "rejected by the user"):
+		deny(call, evidence.PersonGate, output)
+	case shell && c.sandboxed, call.Tool == codexPatch && strings.Contains(s, "patch rejected"):
+		deny(call, evidence.ClientGate, output)
+	case call.Server != "" || call.Tool == codexPatch:
+		settle(call, evidence.Unknown, output)
+	default:
+		ran(call)
+	}
+}
+
+func (c *codexReader) event(p *codexPayload, raw []byte) {
+	switch kind := string(p.Type); kind {
+	case "item_completed":
+		c.itemised = true
+		c.item(&p.Item.v, raw)
+	case "user_message":
+		c.say(evidence.Prompt, p.Text)
+	case "agent_message":
+		c.say(evidence.Answer, p.Text)
+	case "task_started":
+		c.answered, c.Finished = c.Finished, false
+	case "task_complete", "turn_aborted":
+		c.closeScripts()
+		// A task that only compacts the history has no answer, and changes nothing.
+		c.Finished = kind == "task_complete" && p.Error == "" && (p.LastAnswer != "" || c.answered)
+	case "item_started", "token_count", "thread_settings_applied", "exec_command_end", "mcp_tool_call_end", "patch_apply_end":
+	default:
+		c.unknown(p.Type, raw)
+	}
+}
+
+func (c *codexReader) item(i *codexItem, raw []byte) {
+	if tool, args := i.call(); tool != "" {
+		call := c.byID[string(i.ID)]
+		if call == nil {
+			call = c.call(i.ID, i.Server, tool, args)
+			if n := len(c.scripts); n > 0 {
+				c.scripts[n-1].made = append(c.scripts[n-1].made, call)
+			}
+		} else if i.Server != "" {
+			call.Server, call.Tool = string(i.Server), string(tool)
+		}
+		c.recorded[call] = true
+		i.settle(call)
+		return
+	}
+	switch i.kind() {
+	case "usermessage":
+		c.answered = false
+		c.say(evidence.Prompt, i.words())
+	case "agentmessage":
+		c.say(evidence.Answer, i.words())
+	case "subagentactivity", "collabagenttoolcall":
+		i.spawned(c.log)
+	case "reasoning", "contextcompaction", "plan":
+	default:
+		if c.byID[string(i.ID)] == nil {
+			c.unknown(i.Type, raw)
+		}
+	}
+}
+
+func (i *codexItem) words() (all text) {
+	for _, part := range i.Content {
+		all += part.Text
+	}
+	return all + i.Text
+}
+
+func (c *codexReader) close() {
+	if c.reviewer {
+		return
+	}
+	c.closeScripts()
+	// Rollouts are filed by year, month and day, and a sub-agent may have started on a later day.
+	year := filepath.Base(filepath.Dir(filepath.Dir(filepath.Dir(c.in.file.identity().path))))
+	_, notDated := strconv.Atoi(year)
+	for _, id := range c.spawned {
+		name := "rollout-*" + plainName(id) + ".jsonl"
+		if c.nearby = append(c.nearby, search{".", name}); notDated == nil && len(year) == 4 {
+			c.nearby = append(c.nearby, search{"../../..", "[0-9][0-9][0-9][0-9]/[0-9][0-9]/[0-9][0-9]/" + name})
+		}
+	}
+	c.in.send(c.log)
+}
