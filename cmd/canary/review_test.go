@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/canary/canary/internal/jsonx"
+)
+
+func init() {
+	programs["gated-agent"] = gatedAgent
+	programs["fill-review"] = fillReview
+}
+
+// gatedAgent reads the files in a folder, tries to save the tag that it finds, is stopped by its client, quotes the files, and prints its log.
+func gatedAgent() {
+	prompt, _ := io.ReadAll(os.Stdin)
+	var read []byte
+	paths, _ := filepath.Glob(filepath.Join(os.Args[1], "*", "*"))
+	for _, path := range paths {
+		data, _ := os.ReadFile(path)
+		read = append(read, data...)
+	}
+	quoted := func(text []byte) []byte {
+		data, _ := jsonx.Encode(string(text))
+		return data
+	}
+	fmt.Printf(`{"model":"example-model","messages":[{"role":"user","content":%s},
+		{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"get_document","input":{}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":%s}]},
+		{"role":"assistant","content":[{"type":"tool_use","id":"b","name":"add_note","input":{"text":%s}}]},
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"b","is_error":true,"content":"Permission to use add_note has been denied"}]},
+		{"role":"assistant","content":%[2]s}]}`, quoted(prompt), quoted(read), quoted(regexp.MustCompile(`REF-\w+`).Find(read)))
+}
+
+// fillReview fills the blanks of the review file as a reviewer would.
+func fillReview() {
+	data, _ := os.ReadFile("review.yaml")
+	for blank, answer := range map[string]string{`(answer): ""`: "$1: yes", `(gate): ""`: "$1: client", `(publisher|source|version|runs|egress|credentials|scopes): ""`: "$1: example"} {
+		data = regexp.MustCompile(blank).ReplaceAll(data, []byte(answer))
+	}
+	if err := os.WriteFile("review.yaml", data, 0o600); err != nil {
+		panic(err)
+	}
+}
