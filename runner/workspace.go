@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os/user"
 	"path/filepath"
@@ -63,7 +64,11 @@ func Open(ctx context.Context, dir string, s settings.Settings, wiring Wiring) (
 		return nil, err
 	}
 	w.wiring.Connectors = append(slices.Clone(wiring.Connectors), proxy.Overlay(w.Store, s.Servers))
-	w.planter = &plant.Planter{Journal: w.Store, Open: w.connect}
+	w.planter = &plant.Planter{Journal: w.Store, Open: w.connect, Waiting: func(why string) {
+		if w.Log != nil {
+			fmt.Fprintln(w.Log, why)
+		}
+	}}
 	return w, nil
 }
 
