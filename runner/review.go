@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/matrix"
 	"github.com/canary/canary/evidence/review"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/oauth"
@@ -16,25 +17,53 @@ import (
 
 // ReviewInput gathers what a review rests on: the review file, the team's own servers as they are now, and the client's settings.
 func (w *Workspace) ReviewInput(ctx context.Context, l evidence.Ledger, p evidence.Present) (review.Input, error) {
-	in := review.Input{Ledger: l, Present: p, Gates: w.gateBefore}
-	var err error
-	if in.Notes, err = review.ReadNotes(w.Path(review.FileName)); err != nil {
+	notes, err := review.ReadNotes(w.Path(review.FileName))
+	if err != nil {
+		return review.Input{}, err
+	}
+	in, err := w.underReview(ctx, notes, p)
+	if err != nil {
 		return in, err
 	}
-	if in.Cases, err = w.Cases(); err != nil {
-		return in, err
+	in.Ledger = l
+	for _, list := range in.Lists {
+		// The capture of a list that came in a bundle is only in the ledger.
+		capture, err := toolset.Parse(list.Server, l.Captures[list.Capture])
+		if err != nil {
+			if capture, err = w.capture(ctx, list); err != nil {
+				return in, err
+			}
+		}
+		in.Session.Captures = append(in.Session.Captures, capture)
 	}
+	in.Session.Classifier = toolset.NewClassifier(in.Session.Captures, w.Settings.Tools)
+	in.Cases, err = w.Cases()
+	return in, err
+}
+
+// SignedLimits are the gates that a signed review names, unless it has been reopened.
+func (w *Workspace) SignedLimits(ctx context.Context, p evidence.Present) ([]matrix.Limit, error) {
+	notes, err := review.ReadNotes(w.Path(review.FileName))
+	if err != nil || len(notes.Signatures) == 0 {
+		return nil, err
+	}
+	in, err := w.underReview(ctx, notes, p)
+	if err != nil {
+		return nil, err
+	}
+	return review.Limits(notes, in.Lists, in.Session), nil
+}
+
+// underReview identifies the session, and says how its servers are reached. It reads no definition.
+func (w *Workspace) underReview(ctx context.Context, notes review.Notes, p evidence.Present) (review.Input, error) {
+	in := review.Input{Notes: notes, Present: p, Gates: w.gateBefore}
 	now, err := w.reviewedSetup(ctx, p, in.Notes.Mode == "headless")
 	if err != nil {
 		return in, err
 	}
 	in.Lists = slices.DeleteFunc(slices.Clone(now.ToolLists), func(l evidence.ToolList) bool { return l.Portal })
 	s := &in.Session
-	if s.Captures, err = w.capturesOf(ctx, in.Lists); err != nil {
-		return in, err
-	}
-	client := clients.Find(now.Client.Value)
-	s.Classifier, s.BuiltIn = toolset.NewClassifier(s.Captures, w.Settings.Tools), client.BuiltInTools()
+	s.BuiltIn = clients.Find(now.Client.Value).BuiltInTools()
 	s.Mode, _, _ = strings.Cut(now.Gates[evidence.ClientGate].Value, rulesMark)
 	for _, server := range w.Settings.Servers {
 		connection, err := w.connection(server)

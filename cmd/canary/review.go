@@ -124,9 +124,5 @@ func (a *app) reviewRecord(ctx context.Context, w *runner.Workspace, l evidence.
 
 // signedLimits are the gates that a signed review names, unless it has been reopened.
 func (a *app) signedLimits(ctx context.Context, w *runner.Workspace, p evidence.Present) ([]matrix.Limit, error) {
-	if notes, err := review.ReadNotes(w.Path(review.FileName)); err != nil || len(notes.Signatures) == 0 {
-		return nil, err
-	}
-	in, err := w.ReviewInput(ctx, evidence.Ledger{}, p)
-	return review.Limits(in.Notes, in.Lists, in.Session), err
+	return w.SignedLimits(ctx, p)
 }
