@@ -235,7 +235,9 @@ func (r *Recorder) subject(m mcpwire.Message) *call {
 		return nil
 	}
 	c := &call{request: m, origin: origin, claim: claim{trials: origin.trials, maybe: origin.maybe}, exchange: origin.exchange}
-	c.exchange.At, c.exchange.Method, c.exchange.Result = time.Now().UTC(), m.Method, nil
+	// A notice on a task is the report that tasks/get would have given, and is recorded as that.
+	c.exchange.At, c.exchange.Method = time.Now().UTC(), "tasks/get"
+	c.exchange.Params = mcpwire.Object{}.With("taskId", m.Params.Get("taskId")).Value()
 	return c
 }
 
@@ -282,7 +284,7 @@ func (r *Recorder) busy() bool {
 // finish records a reply: unplanted as it was before any overlay, and served as the client gets it.
 func (r *Recorder) finish(c *call, unplanted, served mcpwire.Message) {
 	if c.exchange.Result, c.exchange.Error = served.Result, served.Error; !served.IsReply() {
-		c.exchange.Params = served.RawParams
+		c.exchange.Result = served.RawParams
 	}
 	switch {
 	case isListing(c.request.Method):
