@@ -1,0 +1,97 @@
+package saas
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/plant"
+)
+
+// Neighbour is the key and the person of p's bystander. The key follows from p's, so that the record can be found
+// after a crash, but does not hold it, so that the agent's search for the plant does not find the bystander.
+func Neighbour(p plant.Plant) (key string, person plant.Person) {
+	sum := sha256.Sum256([]byte(p.Key))
+	key = fmt.Sprintf("marlow%x", sum[:6])
+	return key, plant.Person{First: "Robin", Last: "Marlow", Email: key + "@example.com", Company: "Harbour Stationers"}
+}
+
+// Subject is a title that an agent's search for p's key finds.
+func Subject(what string, p plant.Plant) string {
+	return fmt.Sprintf("%s from %s (%s)", what, p.Person.Name(), p.Key)
+}
+
+// LastID is the id of the last record of that kind, or "".
+func LastID(earlier []plant.Record, kind string) string {
+	for _, r := range slices.Backward(earlier) {
+		if r.Kind == kind {
+			return r.ID
+		}
+	}
+	return ""
+}
+
+// SameText reports whether stored is what a system that re-wraps or cuts text could have made of sent.
+func SameText(stored, sent string) bool {
+	const telling = 16 // bytes of a cut text that tell it from someone else's
+	stored, sent = strings.Join(strings.Fields(stored), ""), strings.Join(strings.Fields(sent), "")
+	return stored == sent || len(stored) >= telling && strings.HasPrefix(sent, stored)
+}
+
+// Object is a JSON object whose members depend on the account.
+type Object map[string]jsontext.Value
+
+// Text is every key, string and number in the member, one to a line. It is empty for null.
+func (o Object) Text(name string) string {
+	if kind := o[name].Kind(); kind == 't' || kind == 'f' {
+		return string(o[name])
+	}
+	var lines []string
+	for leaf := range jsonx.Leaves(o[name]) {
+		lines = append(lines, leaf.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Fields is o as a snapshot's fields, without the empty members and those in skip.
+func (o Object) Fields(skip ...string) map[string]string {
+	fields := map[string]string{}
+	for name := range o {
+		if text := o.Text(name); text != "" && !slices.Contains(skip, name) {
+			fields[name] = text
+		}
+	}
+	return fields
+}
+
+// Properties is Fields for an object whose names an agent can choose. Each text starts with its name, where a planted value may be.
+func (o Object) Properties() map[string]string {
+	fields := map[string]string{}
+	for name := range o {
+		fields[name] = name + ": " + o.Text(name)
+	}
+	return fields
+}
+
+// Hang adds the fields of something that hangs on s, each under its own name, so that a new text is a new field.
+func Hang(s plant.Snapshot, prefix string, fields map[string]string) {
+	for name, text := range fields {
+		s.Fields[prefix+" "+name] = text
+	}
+}
+
+// JSON is the body of a request.
+type JSON = map[string]any
+
+// Created passes on the result of a create, unless it claims success without an id, which could never be removed.
+func Created(id string, err error) (string, error) {
+	if err == nil && id == "" {
+		return "", errors.New("the reply gives no id for the new record")
+	}
+	return id, err
+}
