@@ -56,7 +56,7 @@ func open(_ context.Context, s plant.Settings, _ plant.Host) (plant.Sandbox, err
 
 // captureURL is where events go: a host of its own on PostHog's cloud, and the app's elsewhere.
 func captureURL(app url.URL) *url.URL {
-	if region, _ := strings.CutSuffix(app.Host, ".posthog.com"); region == "us" || region == "eu" {
+	if region, cloud := strings.CutSuffix(app.Host, ".posthog.com"); cloud && (region == "us" || region == "eu") {
 		app.Host = region + ".i.posthog.com"
 	}
 	return &app
