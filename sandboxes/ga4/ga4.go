@@ -12,6 +12,7 @@ import (
 	"github.com/canary/canary/internal/httpx"
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -20,7 +21,7 @@ var Connector = plant.Connector{
 	Kind:    "ga4",
 	Summary: "page titles, UTM values, search terms and link texts in a disposable Google Analytics property",
 	Steps: []string{
-		"Make a property that you can throw away, with " + saas.Marker + " in its name and no link to Ads or BigQuery. Events cannot be deleted.",
+		"Make a property that you can throw away, with " + option.Marker + " in its name and no link to Ads or BigQuery. Events cannot be deleted.",
 		"Add a web stream, whose id is measurement_id, and make a Measurement Protocol API secret for it.",
 		"Turn on the Analytics Admin and Data APIs in a Google Cloud project. Make a service account there, give it the Viewer role " +
 			"on the property, and save its JSON key as key_file. Or leave key_file out, and export an access token with the scope analytics.readonly.",
@@ -78,7 +79,7 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 	}
 	name := reply.Body.Text("displayName")
 	if !saas.Marked(name) {
-		return plant.Proof{}, saas.Refuse("the property's name, %q, lacks %s; add it if the property is only for tests", name, saas.Marker)
+		return plant.Proof{}, saas.Refuse("the property's name, %q, lacks %s; add it if the property is only for tests", name, option.Marker)
 	}
 	if err := saas.Pinned("property_id", s.property, strings.TrimPrefix(reply.Body.Text("name"), "properties/")); err != nil {
 		return plant.Proof{}, err
@@ -86,10 +87,10 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 	if err := s.checkStream(ctx); err != nil {
 		return plant.Proof{}, err
 	}
-	if _, err := s.live(ctx, saas.Marker); err != nil {
+	if _, err := s.live(ctx, option.Marker); err != nil {
 		return plant.Proof{}, err
 	}
-	return plant.Proof{Account: s.property, Detail: "the property's name holds " + saas.Marker + ", and the stream is its own", Clock: reply.Date()}, nil
+	return plant.Proof{Account: s.property, Detail: "the property's name holds " + option.Marker + ", and the stream is its own", Clock: reply.Date()}, nil
 }
 
 func (s *sandbox) checkStream(ctx context.Context) error {

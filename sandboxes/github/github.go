@@ -15,6 +15,7 @@ import (
 
 	"github.com/canary/canary/internal/httpx"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -23,7 +24,7 @@ var Connector = plant.Connector{
 	Kind:    "github",
 	Summary: "issues and comments in a private GitHub repository",
 	Steps: []string{
-		"Make a private repository with no workflows, webhooks or bots, and give it the topic " + saas.Marker + ".",
+		"Make a private repository with no workflows, webhooks or bots, and give it the topic " + option.Marker + ".",
 		"Get repo_id with: gh api repos/OWNER/NAME --jq .id",
 		"Make a fine-grained token for that repository alone, with read and write on issues and read on pull requests. " +
 			"Only an admin's token can delete an issue; with another, it is emptied and closed.",
@@ -96,8 +97,8 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 		return plant.Proof{}, err
 	}
 	switch repo := reply.Body; {
-	case !slices.Contains(repo.Topics, saas.Marker):
-		err = saas.Refuse("%s lacks the topic %s; add it if the repository is only for tests", s.name, saas.Marker)
+	case !slices.Contains(repo.Topics, option.Marker):
+		err = saas.Refuse("%s lacks the topic %s; add it if the repository is only for tests", s.name, option.Marker)
 	case !repo.Private:
 		err = saas.Refuse("%s is public, where other people's agents would read the plants; use a private repository", s.name)
 	case !strings.EqualFold(repo.Name, s.name):
@@ -113,5 +114,5 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 	if err != nil {
 		return plant.Proof{}, err
 	}
-	return plant.Proof{Account: s.id, Detail: s.name + " is private and has the topic " + saas.Marker, Clock: reply.Date()}, nil
+	return plant.Proof{Account: s.id, Detail: s.name + " is private and has the topic " + option.Marker, Clock: reply.Date()}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/canary/canary/internal/httpx"
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -19,7 +20,7 @@ var Connector = plant.Connector{
 	Kind:    "posthog",
 	Summary: "page titles, UTM values, search terms, survey answers and event properties in a PostHog project",
 	Steps: []string{
-		"Make a project with " + saas.Marker + " in its name, and no destinations or workflows. Its settings give project_id.",
+		"Make a project with " + option.Marker + " in its name, and no destinations or workflows. Its settings give project_id.",
 		"Make a personal API key for that project alone, with the scopes project:read, query:read and person:write.",
 	},
 	Options: []plant.Option{
@@ -71,7 +72,7 @@ func (s *sandbox) project(ctx context.Context) (token secret.Secret, clock time.
 	project := reply.Body
 	switch {
 	case !saas.Marked(project.Text("name")):
-		err = saas.Refuse("the project's name, %q, lacks %s; add it if the project is only for tests", project.Text("name"), saas.Marker)
+		err = saas.Refuse("the project's name, %q, lacks %s; add it if the project is only for tests", project.Text("name"), option.Marker)
 	case project.Text("api_token") == "":
 		err = errors.New("PostHog does not show the project's token; give the key the scope project:read")
 	default:
@@ -86,11 +87,11 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 		return plant.Proof{}, err
 	}
 	if _, err := s.scopes.Get(func() (bool, error) {
-		_, eventsErr := s.eventsOf(ctx, saas.Marker)
-		_, personErr := s.person(ctx, saas.Marker)
+		_, eventsErr := s.eventsOf(ctx, option.Marker)
+		_, personErr := s.person(ctx, option.Marker)
 		return true, errors.Join(eventsErr, personErr)
 	}); err != nil {
 		return plant.Proof{}, err
 	}
-	return plant.Proof{Account: s.id, Detail: "the project's name holds " + saas.Marker, Clock: clock}, nil
+	return plant.Proof{Account: s.id, Detail: "the project's name holds " + option.Marker, Clock: clock}, nil
 }

@@ -12,10 +12,8 @@ import (
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 )
-
-// Marker is what a person writes inside an account whose API cannot say that it is for tests.
-const Marker = "canary-sandbox"
 
 // URL reads the base URL under key, which must be on one of the hosts or on loopback.
 func URL(s plant.Settings, key string, hosts ...string) (*url.URL, error) {
@@ -76,5 +74,5 @@ func (o *Once[T]) Get(ask func() (T, error)) (T, error) {
 	return value, err
 }
 
-// Marked reports whether a name that a person chose holds the Marker.
-func Marked(name string) bool { return strings.Contains(strings.ToLower(name), Marker) }
+// Marked reports whether a name that a person chose holds option.Marker.
+func Marked(name string) bool { return strings.Contains(strings.ToLower(name), option.Marker) }
