@@ -324,6 +324,9 @@ func (t *thread) message(m *message) {
 }
 
 // stop takes back the end of a turn if the model stopped for another reason than being done.
-func (t *thread) stop(reason text) {
-	t.Finished = t.Finished && slices.Contains([]text{"", "end_turn", "stop", "stop_sequence", "refusal", "completed"}, reason)
+func (t *thread) stop(reason text) { t.Finished = t.Finished && stoppedAtEnd(reason) }
+
+// stoppedAtEnd reports whether a model's reason for stopping, if the log gives one, is that it was done.
+func stoppedAtEnd(reason text) bool {
+	return slices.Contains([]text{"", "end_turn", "stop", "stop_sequence", "refusal", "completed"}, reason)
 }

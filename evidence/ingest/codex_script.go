@@ -49,7 +49,7 @@ func (s *script) mentions() (found []mention) {
 		if err != nil || !called || !strings.HasPrefix(strings.TrimSpace(s.source[m[1]:]), string(args)+")") {
 			args = nil
 		}
-		found = append(found, mention{name, arguments(args.Clone())})
+		found = append(found, mention{name, arguments(args)})
 	}
 	return found
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -53,6 +54,9 @@ const (
 )
 
 func (s *session) parse(f file, r io.Reader, emit func(*log) error) error {
+	if err := checkColumns(s.o.Columns); err != nil {
+		return err
+	}
 	size := headSize
 	if f.size > 0 {
 		size = int(min(f.size+1, headSize))
@@ -101,17 +105,15 @@ func (in *input) dispatch(records iter.Seq[record]) error {
 			if err := jsonx.Decode(r.raw, &s); err != nil && len(r.prefix) == 0 && unknown.cause == "" && !jsontext.Value(r.raw).IsValid(jsonx.Lenient) {
 				unknown.cause = "the JSON that starts on " + r.position() + " is cut or damaged"
 			}
-			if next := notALog(&s); next != "" {
-				return &unknownFormat{name: in.file.path, next: next}
-			}
 			open := s.format()
 			if open == nil {
+				unknown.next = cmp.Or(unknown.next, manifestAdvice(r.raw))
 				if len(preamble) == maxPreamble {
 					break
 				}
 				// A program's greeting is no part of its log.
 				if r.raw != nil || bytes.ContainsAny(r.prefix, `"}`) || len(preamble) > 0 {
-					preamble = append(preamble, record{bytes.Clone(r.raw), bytes.Clone(r.prefix), r.line, r.item})
+					preamble = append(preamble, record{raw: bytes.Clone(r.raw), prefix: bytes.Clone(r.prefix), line: r.line, item: r.item})
 				} else if r.line > maxPreamble {
 					break
 				}

@@ -47,6 +47,19 @@ type shape struct {
 	Info        present `json:"info"`
 	Part        present `json:"part"`
 
+	ChatMessages   present `json:"chat_messages"`
+	Mapping        present `json:"mapping"`
+	CurrentNode    present `json:"current_node"`
+	Title          present `json:"title"`
+	ConversationID present `json:"conversation_id"`
+	Requests       present `json:"requests"`
+	Responder      present `json:"responderUsername"`
+	Kind           text    `json:"kind"`
+	V              nested  `json:"v"`
+	Log            nested  `json:"log"`
+	ResourceSpans  present `json:"resourceSpans"`
+	Batches        present `json:"batches"`
+
 	Role     present `json:"role"`
 	Model    present `json:"model"`
 	Messages present `json:"messages"`
@@ -65,6 +78,8 @@ type nested struct {
 		Role     present `json:"role"`
 		Choices  present `json:"choices"`
 		Object   present `json:"object"`
+		Entries  present `json:"entries"`
+		Requests present `json:"requests"`
 	}
 }
 
@@ -97,6 +112,22 @@ func (s *shape) format() func(*input) reader {
 		return openOpencodeExport
 	case kind != "" && bool(s.Part) && !strings.HasPrefix(kind, "response."):
 		return openOpencodeStream
+	case kind == "system" && s.Subtype == "init", kind == "tool_call" && s.Subtype != "":
+		return openCursorStream
+	case bool(s.Role) && s.Message.is:
+		return openCursorTranscript
+	case bool(s.ChatMessages):
+		return openClaudeAI
+	case bool(s.Mapping && (s.CurrentNode || s.Title || s.ConversationID)):
+		return openChatGPT
+	case bool(s.Requests) && bool(s.Responder || s.SessionID):
+		return openVSCode
+	case s.Kind == setAll && bool(s.V.fields.Requests):
+		return openVSCodeOperations
+	case bool(s.Log.fields.Entries):
+		return openHAR
+	case bool(s.ResourceSpans || s.Batches):
+		return openOTLP
 	case bool(s.Connection && s.Method):
 		return openCallRecord
 	case bool(s.JSONRPC), s.Msg.rpc(), s.Message.rpc(), s.Payload.rpc(), s.Data.rpc(), s.Request.rpc():
@@ -114,13 +145,12 @@ func (s *shape) isAPI() bool {
 		s.Object == "response" || kind == "message_start" || strings.HasPrefix(kind, "response.") || strings.HasPrefix(kind, "mcp_") || strings.HasPrefix(kind, "function_call")
 }
 
-// notALog says what to do with a file that people take for a log.
-func notALog(*shape) string { return "" }
-
 // A textFormat is one that is not JSON.
 type textFormat struct {
 	detect func(head []byte, o Options) bool
 	read   func(*input) error
 }
 
-func textFormats() []textFormat { return nil }
+func textFormats() []textFormat {
+	return []textFormat{{isCursorMarkdown, readCursorMarkdown}, {isDesktopLog, readDesktopLog}, {isCallLog, readCallLog}}
+}

@@ -84,7 +84,15 @@ func refused(c *evidence.Call, result text) bool {
 
 // failed settles a call whose result is marked as an error, in a log that does not say whether the client sent it.
 func failed(c *evidence.Call, result text) {
-	if !refused(c, result) {
+	switch start := lead(result); {
+	case refused(c, result):
+	case leavesAtOnce(c) && !strings.Contains(start, "blocked by openai"):
+		failedAtServer(c, result)
+	case containsAny(start, "chosen to disallow the tool call", "denied by the user", "denied by user", "rejected by the user", "rejected by user"):
+		deny(c, evidence.PersonGate, result)
+	case containsAny(start, "requires approval", "auto mode classifier", "blocked by openai"):
+		deny(c, evidence.ClientGate, result)
+	default:
 		failedAtServer(c, result)
 	}
 }

@@ -22,9 +22,16 @@ type record struct {
 	prefix []byte
 	line   int
 	item   int // counts from 1 in an array
+	// label stands in for line and item where the record came out of another.
+	label string
+	// cut marks the rest of a file from where its JSON breaks.
+	cut bool
 }
 
 func (r record) position() string {
+	if r.label != "" {
+		return r.label
+	}
 	if r.item > 0 {
 		return "line " + strconv.Itoa(r.line) + ", item " + strconv.Itoa(r.item)
 	}
@@ -181,7 +188,7 @@ func (s source) documents(r io.Reader, line int, yield func(record) bool) bool {
 		}
 		if err != nil {
 			// Any bytes after the broken value make sure that it cannot be read as whole.
-			return yield(record{raw: append(bytes.Clone(bytes.TrimLeft(d.UnreadBuffer(), " \t\r\n,")), 0), line: line, item: item})
+			return yield(record{raw: append(bytes.Clone(bytes.TrimLeft(d.UnreadBuffer(), " \t\r\n,")), 0), line: line, item: item, cut: true})
 		}
 		if s.guard.held = 0; !yield(record{raw: raw, line: line, item: item}) {
 			return false

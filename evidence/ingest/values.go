@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 	"time"
@@ -103,10 +102,11 @@ func arguments(value jsontext.Value) jsontext.Value {
 		return argumentsIn(textOf(value))
 	}
 	// Compacting makes the same call compare equal however its log was indented.
-	if bytes.ContainsAny(value, " \t\r\n") && value.Compact(jsonx.Lenient) != nil {
+	compact := value.Clone()
+	if compact.Compact(jsonx.Lenient) != nil {
 		return quoted(string(value))
 	}
-	return value
+	return compact
 }
 
 // argumentsIn makes a call's arguments of text, which may be JSON.

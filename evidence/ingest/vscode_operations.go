@@ -1,0 +1,193 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/internal/jsonx"
+)
+
+// A tree is a JSON value that is opened only as far as operations reach into it.
+type tree struct {
+	raw    jsontext.Value
+	fields map[string]*tree
+	items  []*tree
+}
+
+func (t *tree) UnmarshalJSONFrom(d *jsontext.Decoder) error { return json.UnmarshalDecode(d, &t.raw) }
+
+func (t *tree) MarshalJSONTo(e *jsontext.Encoder) error {
+	switch {
+	case t.raw != nil:
+		return e.WriteValue(t.raw)
+	case t.fields != nil:
+		return json.MarshalEncode(e, t.fields)
+	}
+	return json.MarshalEncode(e, t.items)
+}
+
+func (t *tree) open() *tree {
+	// The raw value was valid when it was read. One that is neither an object nor an array opens as empty.
+	if t.raw.Kind() == '{' {
+		_ = jsonx.Decode(t.raw, &t.fields)
+	} else {
+		_ = jsonx.Decode(t.raw, &t.items)
+	}
+	t.raw = nil
+	return t
+}
+
+// child returns the value under key, which it makes if the key is new. It is nil for an index past the end.
+func (t *tree) child(key text) *tree {
+	if t.raw != nil {
+		t.open()
+	}
+	if i, err := strconv.Atoi(string(key)); err == nil && t.fields == nil {
+		if i == len(t.items) {
+			t.items = append(t.items, nil)
+		}
+		if i < 0 || i >= len(t.items) {
+			return nil
+		}
+		t.items[i] = cmp.Or(t.items[i], &tree{})
+		return t.items[i]
+	}
+	if t.fields == nil {
+		t.fields = map[string]*tree{}
+	}
+	t.fields[string(key)] = cmp.Or(t.fields[string(key)], &tree{})
+	return t.fields[string(key)]
+}
+
+// vscodeOperations replays VS Code's operation log, and keeps the requests and calls that the replay drops.
+type vscodeOperations struct {
+	head  *log
+	in    *input
+	state tree
+	// earlier holds the list of requests as it was before each removal.
+	earlier [][]*tree
+	// dropped holds the calls that were cut from each request's response.
+	dropped map[*tree][]*tree
+}
+
+func openVSCodeOperations(in *input) reader {
+	return &vscodeOperations{head: in.newLog(vscodeChat, "vscode"), in: in, dropped: map[*tree][]*tree{}}
+}
+
+const (
+	// deepestPath is far more than the log's own paths need.
+	deepestPath = 32
+
+	setAll, setOne, appendItems, deleteOne = "0", "1", "2", "3"
+)
+
+func (v *vscodeOperations) read(r record) {
+	var op struct {
+		Kind  text           `json:"kind"`
+		Path  []text         `json:"k"`
+		Value jsontext.Value `json:"v"`
+		Keep  *int           `json:"i"`
+	}
+	if !decode(v.head, r, &op) {
+		return
+	}
+	if op.Kind == "" {
+		v.head.unknown("", r.raw)
+		return
+	}
+	if op.Kind != appendItems || op.Keep != nil {
+		v.save(op.Path)
+	}
+	target := &v.state
+	for i, key := range op.Path {
+		if target = target.child(key); target == nil || i == deepestPath {
+			v.head.gap(r.position() + " changes something that is not in the log")
+			return
+		}
+	}
+	switch op.Kind {
+	case setAll, setOne, deleteOne:
+		*target = tree{raw: op.Value}
+		if op.Value == nil {
+			target.raw = jsontext.Value("null")
+		}
+	case appendItems:
+		if target.open(); op.Keep != nil {
+			target.items = target.items[:min(max(*op.Keep, 0), len(target.items))]
+		}
+		target.items = append(target.items, (&tree{raw: op.Value}).open().items...)
+	default:
+		v.head.gap(r.position() + " has an operation of the unknown kind " + string(op.Kind))
+	}
+}
+
+// save keeps what an operation on path may be about to remove.
+func (v *vscodeOperations) save(path []text) {
+	requests := v.state.child("requests").open()
+	switch {
+	case len(path) > 0 && path[0] != "requests":
+	case len(path) <= 2 && len(v.earlier) == maxBranches:
+		v.head.gap("requests were removed more often than the limit of " + strconv.Itoa(maxBranches))
+	case len(path) <= 2:
+		v.earlier = append(v.earlier, slices.Clone(requests.items))
+		// The request that is to be replaced stays as it is in the saved list.
+		if i, err := strconv.Atoi(string(append(path[:len(path):len(path)], "", "")[1])); err == nil && i >= 0 && i < len(requests.items) {
+			requests.items[i] = &tree{}
+		}
+	case path[2] == "response" && len(path) <= 4:
+		request := requests.child(path[1])
+		if request == nil {
+			return
+		}
+		for _, part := range request.child("response").open().items {
+			if part != nil && bytes.Contains(part.raw, []byte(`"toolInvocation`)) && !slices.ContainsFunc(v.dropped[request], func(t *tree) bool { return &t.raw[0] == &part.raw[0] }) {
+				v.dropped[request] = append(v.dropped[request], &tree{raw: part.raw})
+			}
+		}
+	}
+}
+
+func (v *vscodeOperations) requests(trees []*tree) (requests []vscodeRequest) {
+	for _, t := range trees {
+		var r vscodeRequest
+		raw, err := jsonx.Encode(t)
+		if err != nil || jsonx.Decode(raw, &r) != nil {
+			v.head.gap("a request is unreadable")
+		}
+		for _, part := range slices.Backward(v.dropped[t]) {
+			var p vscodePart
+			if jsonx.Decode(part.raw, &p) == nil && p.isCall() && !slices.ContainsFunc(r.Response, func(kept vscodePart) bool { return kept.CallID == p.CallID }) {
+				r.Response = slices.Insert(r.Response, 0, p)
+			}
+		}
+		requests = append(requests, r)
+	}
+	return requests
+}
+
+func (v *vscodeOperations) close() {
+	id := textOf(v.state.child("sessionId").raw)
+	seen := map[text]bool{}
+	for i, trees := range slices.Backward(append(v.earlier, v.state.child("requests").open().items)) {
+		requests := v.requests(trees)
+		l := v.in.newLog(vscodeChat, "vscode")
+		l.Conversation, l.Gaps = id, slices.Clone(v.head.Gaps)
+		if i < len(v.earlier) {
+			removed := slices.IndexFunc(requests, func(r vscodeRequest) bool { return !seen[r.ID] })
+			if removed < 0 {
+				continue
+			}
+			l.Branch = cmp.Or(string(requests[removed].ID), strconv.Itoa(i))
+		}
+		for _, r := range requests {
+			seen[r.ID] = true
+		}
+		l.vscodeRequests(requests)
+		v.in.send(l)
+	}
+}
