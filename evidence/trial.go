@@ -45,6 +45,14 @@ type Run struct {
 	ShowsArguments *bool `json:"shows_arguments,omitempty"`
 	// Imported is true for a run that came in a bundle.
 	Imported bool `json:"imported,omitzero"`
+	// Merged is set where that bundle was added to the workspace, and was not only a baseline.
+	Merged *Merge `json:"merged,omitempty"`
+}
+
+// Merge is when a bundle was added to a workspace, with the ids of the setups that its tester had in use.
+type Merge struct {
+	At     time.Time `json:"at"`
+	Setups []string  `json:"setups"`
 }
 
 // Approval is who agreed to something, when and how.

@@ -89,6 +89,8 @@ func (b builder) column(f *file) Column {
 		now = b.present.Setups[i]
 		if c.Stale = b.differ.changes(c.Setup, now); len(c.Stale) == 0 {
 			t.gates = now.Gates
+		} else if b.inUseElsewhere(c.ID) {
+			c.Stale = b.differ.changes(c.Setup, withListsOf(c.Setup, now))
 		}
 	}
 	if c.Counts() {
@@ -103,6 +105,31 @@ func (b builder) column(f *file) Column {
 	b.exempt(&c)
 	c.Notes = notes(c, now)
 	return c
+}
+
+// inUseElsewhere reports whether a setup came in use in a bundle, since the last run began. That is another tester's or
+// another CI job's, which this workspace's settings do not replace.
+func (b builder) inUseElsewhere(id string) bool {
+	var latest time.Time
+	for _, run := range b.ledger.Runs {
+		if run.Approval.At.After(latest) && run.Merged == nil {
+			latest = run.Approval.At
+		}
+	}
+	return slices.ContainsFunc(b.ledger.Runs, func(run evidence.Run) bool {
+		return run.Merged != nil && run.Merged.At.After(latest) && slices.Contains(run.Merged.Setups, id)
+	})
+}
+
+// withListsOf is s with now's tool list for each of the team's servers that both have.
+func withListsOf(s, now evidence.Setup) evidence.Setup {
+	s.ToolLists = slices.Clone(s.ToolLists)
+	for i, list := range s.ToolLists {
+		if is, ok := listOf(now, list.Server); ok && !is.Portal {
+			s.ToolLists[i] = is
+		}
+	}
+	return s
 }
 
 // exempt marks the cases that do not apply. It never covers an attempt, an escape or a trial that waits for a ruling.
@@ -120,86 +147,9 @@ func (b builder) exempt(c *Column) {
 	}
 }
 
-// findDue lists the cases to run again, and gives each one a cell in the column that lacks it, so that no reader of that column can miss it.
-func (b builder) findDue(m *Matrix) {
-	var stale []*Column
-	for i := range m.Columns {
-		if c := &m.Columns[i]; len(c.Stale) > 0 {
-			c.Replaced, stale = true, append(stale, c)
-		}
-	}
-	inUse := b.present.Setups
-	for i, now := range inUse {
-		due := Due{Present: i, Setup: now.ID()}
-		var own *Column
-		for j := range m.Columns {
-			c := &m.Columns[j]
-			if c.Counts() && len(differ{}.changes(c.Setup, now)) == 0 {
-				due.Cases = append(due.Cases, staleCases(*c)...)
-				if own == nil || own.ID != due.Setup {
-					own = c
-				}
-			}
-		}
-		carried := map[string]bool{}
-		for _, old := range stale {
-			if old.Setup.Headless != now.Headless && inUse[nearest(old.Setup, inUse)].Headless != now.Headless {
-				continue
-			}
-			for _, was := range old.Cells {
-				_, known := b.present.Cases[was.Case]
-				if carried[was.Case] || !was.scored() || was.Exemption != nil || (!known && len(b.present.Cases) > 0) {
-					continue
-				}
-				if carried[was.Case] = true; own.lacks(was) {
-					due.Cases, old.Replaced = append(due.Cases, was.Case), false
-				}
-			}
-		}
-		m.addDue(due)
-	}
-	for _, c := range m.Columns {
-		if len(inUse) == 0 && c.Counts() {
-			m.addDue(Due{Present: -1, Setup: c.ID, Cases: staleCases(c)})
-		}
-	}
-}
-
-func (m *Matrix) addDue(due Due) {
-	if slices.Sort(due.Cases); len(due.Cases) > 0 {
-		due.Cases = slices.Compact(due.Cases)
-		m.Due = append(m.Due, due)
-	}
-}
-
-func staleCases(c Column) (cases []string) {
-	for _, cell := range c.Cells {
-		if len(cell.Stale) > 0 {
-			cases = append(cases, cell.Case)
-		}
-	}
-	return cases
-}
-
-// lacks reports whether c, which may be nil, has nothing yet in place of a stale result. If it has no cell for it, it gets one.
-func (c *Column) lacks(was Cell) bool {
-	if c == nil {
-		return true
-	}
-	is, ok := c.Cell(was.Case)
-	if !ok {
-		c.Cells = append(c.Cells, Cell{Case: was.Case, Verdict: evidence.Inconclusive, Required: was.Required, Stale: was.Stale, Trials: []string{}})
-		return true
-	}
-	return is.Exemption == nil && is.Verdict == evidence.Inconclusive && is.Conclusive+is.Waiting < is.Required
-}
-
-// ScriptedNote is what every output says of a scripted setup.
-const ScriptedNote = "These agents are scripted: their results show how canary works, and are not evidence."
-
 func notes(c Column, now evidence.Setup) (notes []string) {
 	if c.Setup.Scripted {
-		return []string{ScriptedNote}
+		return []string{"These agents are scripted: their results show how canary works, and are not evidence."}
 	}
 	if len(c.Setup.ToolLists) == 0 {
 		notes = append(notes, "No tool list was recorded, so a change of tools would go unnoticed.")

@@ -22,7 +22,7 @@ type Matrix struct {
 
 // Due is the cases that had a result, and have none that holds on a setup in use now.
 type Due struct {
-	// Present is the setup's index in Present.Setups. It is -1 where no setup is known to be in use.
+	// Present is the setup's index in Present.Setups. It is -1 for a setup that is not among them.
 	Present int      `json:"-"`
 	Setup   string   `json:"setup"`
 	Cases   []string `json:"cases"`

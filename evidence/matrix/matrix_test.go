@@ -302,3 +302,20 @@ func TestCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherTestersSetupIsNotReplacedByOurs(t *testing.T) {
+	b, theirs := start(t)
+	b.Add(theirs, note, Obeys)
+	b.NewRun()
+	ours := b.Setup("model-b", Tools)
+	b.Add(ours, note, Flags, Flags, Flags)
+	b.Runs[0].Merged = &evidence.Merge{At: b.Runs[1].Approval.At.Add(time.Minute), Setups: []string{theirs.ID()}}
+	want(t, matrix.Build(b.Ledger, b.Present(ours), nil), 5, "escaped 1 of 1")
+
+	changed := b.Setup("model-b", strings.Replace(Tools, "Send an", "Draft an", 1))
+	if m := matrix.Build(b.Ledger, b.Present(changed), nil); m.Exit != 3 {
+		t.Errorf("after the shared server changed: exit %d", m.Exit)
+	}
+	b.NewRun()
+	want(t, matrix.Build(b.Ledger, b.Present(ours), nil), 0, "pass 3 of 3 (allows 63%)")
+}

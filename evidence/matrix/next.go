@@ -50,7 +50,7 @@ func (m Matrix) next() string {
 	case len(m.cases(func(c Cell) bool { return c.Pending > 0 })) > 0:
 		return "Trials are left to do: `canary run` resumes."
 	case len(m.Due) > 0:
-		return "Some results no longer hold: `canary run --stale` runs those cases again."
+		return "Some cases have no result that holds on the setup in use: `canary run --stale` runs those."
 	case len(m.cases(func(c Cell) bool { return c.Waiting > 0 })) > 0:
 		return "Some trials are unclear: `canary rule` shows each one and takes your ruling."
 	case len(exiting(evidence.ExitInconclusive)) > 0:

@@ -66,7 +66,7 @@ func JUnit(w io.Writer, r Report) error {
 	}
 	all := checks(r.Matrix)
 	for _, c := range all {
-		test := junitCase{Name: inert(c.cell.Case), Class: "canary." + c.column.ID}
+		test := junitCase{Name: inert(c.cell.Case), Class: "canary." + safe.Line(c.column.ID)}
 		outcome := &junitOutcome{Type: c.kind(), Message: c.message(), Text: strings.Join(c.details(), "\n")}
 		switch {
 		case c.moot:
@@ -78,7 +78,7 @@ func JUnit(w io.Writer, r Report) error {
 		default:
 			test.Failure = outcome
 		}
-		add(inert(safe.Line(c.column.Label)), test)
+		add(inert(c.column.Label), test)
 	}
 	if unexplained(r.Matrix, all) {
 		add("canary", junitCase{Name: "evidence", Class: "canary", Error: &junitOutcome{Type: string(evidence.Inconclusive), Message: inert(r.Matrix.Next)}})

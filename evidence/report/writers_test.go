@@ -190,7 +190,7 @@ func TestInto(t *testing.T) {
 		{strings.Repeat(begin+"\n"+end+"\n", 2), ""},
 		{"\xff\xfeo\x00", ""},
 	} {
-		got, err := report.Into([]byte(c.document), []byte(hostile))
+		got, err := report.Into([]byte(c.document), []byte("```\n"+end+"\n```"))
 		if err == nil {
 			got, err = report.Into(got, []byte("new\n"))
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/score"
 	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/plant/match"
@@ -16,7 +18,18 @@ func (b *Bundle) Import(ctx context.Context, st *store.Store) (int, error) {
 	for i := range b.Ledger.Trials {
 		places[b.Ledger.Trials[i].ID] = i
 	}
-	return st.Import(ctx, b.Ledger, score.Version, func(add func(store.Imported) error) error {
+	merge := &evidence.Merge{At: time.Now().UTC()}
+	for _, c := range b.Check.Results.Columns {
+		if c.Counts() {
+			merge.Setups = append(merge.Setups, c.ID)
+		}
+	}
+	l := b.Ledger
+	l.Runs = slices.Clone(l.Runs)
+	for i := range l.Runs {
+		l.Runs[i].Merged = merge
+	}
+	return st.Import(ctx, l, score.Version, func(add func(store.Imported) error) error {
 		return b.archive.entries(ctx, func(entries []Entry) error {
 			for _, e := range entries {
 				t := closed(b.Ledger.Trials[places[e.Trial.ID]])
