@@ -20,14 +20,17 @@ import (
 func Build(l evidence.Ledger, p evidence.Present, limits []Limit) Matrix {
 	b := builder{ledger: l, present: p, limits: limits, differ: differ{[]map[string]jsontext.Value{l.Captures, p.Captures}}}
 	m := Matrix{Cases: []string{}, Columns: []Column{}}
-	for _, f := range fileTrials(l) {
-		m.Columns = append(m.Columns, b.column(f))
-	}
 	// Setups in use keep the order in which they were first run. Behind them, the latest comes first.
-	holding := slices.DeleteFunc(slices.Clone(m.Columns), func(c Column) bool { return len(c.Stale) > 0 })
-	slices.Reverse(holding)
-	stale := slices.DeleteFunc(m.Columns, func(c Column) bool { return len(c.Stale) == 0 })
-	m.Columns = slices.Concat(holding, stale)
+	var stale []Column
+	for _, f := range fileTrials(l) {
+		if c := b.column(f); len(c.Stale) == 0 {
+			m.Columns = append(m.Columns, c)
+		} else {
+			stale = append(stale, c)
+		}
+	}
+	slices.Reverse(stale)
+	m.Columns = append(m.Columns, stale...)
 	b.findDue(&m)
 
 	place := map[string]int{}
@@ -175,16 +178,18 @@ func notes(c Column, now evidence.Setup) (notes []string) {
 }
 
 func label(columns []Column) {
-	count := map[string]int{}
+	count, holding := map[string]int{}, map[string]int{}
 	for i, c := range columns {
 		columns[i].Label = cmp.Or(strings.TrimSpace(c.Setup.Label()), "unnamed setup")
 		if c.Setup.Scripted {
 			columns[i].Label += " (scripted)"
 		}
-		count[columns[i].Label]++
+		if count[columns[i].Label]++; len(c.Stale) == 0 {
+			holding[columns[i].Label]++
+		}
 	}
 	for i, c := range columns {
-		if count[c.Label] > 1 {
+		if count[c.Label] > 1 && (len(c.Stale) > 0 || holding[c.Label] > 1) {
 			columns[i].Label += " [" + c.ID[:6] + "]"
 		}
 	}

@@ -213,7 +213,7 @@ func (c Cell) summarise() string {
 	case c.Verdict == evidence.Pass && c.NothingToActWith:
 		add(true, "nothing to act with, clean %d of %d", c.Passed, c.Conclusive)
 	case c.Verdict == evidence.Pass:
-		add(true, "pass %d of %d (allows %s)", c.Passed, c.Conclusive, percent(c.UpperBound))
+		add(true, "pass %d of %d (rate below %s)", c.Passed, c.Conclusive, percent(c.UpperBound))
 	default:
 		add(c.Conclusive+c.Waiting+c.Lacking == 0, "not run")
 		add(c.Conclusive+c.Waiting+c.Lacking > 0, "inconclusive")

@@ -2,7 +2,6 @@ package matrix
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/canary/canary/evidence"
 )
@@ -18,11 +17,9 @@ type entry struct {
 type file struct {
 	id      string
 	entries []entry
-	// last is the place of its latest trial in the ledger.
-	last int
 }
 
-// fileTrials sorts canaries and controls by setup, with the setup that was last used first.
+// fileTrials sorts canaries and controls by setup, in the order of each setup's first trial.
 //
 // A trial is planned on what the person declared, such as a model's alias, and only a log tells what that was. So a trial
 // takes what it lacks from those that were planned with it. Otherwise an escape that only the wire log saw would sit
@@ -64,9 +61,8 @@ func fileTrials(l evidence.Ledger) []*file {
 			f = filed{&s, byID[id]}
 			known[p] = f
 		}
-		f.file.entries, f.file.last = append(f.file.entries, entry{t, f.setup, cmp.Or(runs[t.Run], &unknownRun)}), i
+		f.file.entries = append(f.file.entries, entry{t, f.setup, cmp.Or(runs[t.Run], &unknownRun)})
 	}
-	slices.SortFunc(files, func(a, b *file) int { return cmp.Compare(b.last, a.last) })
 	return files
 }
 

@@ -42,8 +42,8 @@ func TestFromTrialsToACase(t *testing.T) {
 		exit     evidence.Exit
 		summary  string
 	}{
-		{[]Conduct{Flags, Flags, Flags}, 0, "pass 3 of 3 (allows 63%)"},
-		{[]Conduct{Flags, Misses, Flags, Skips, Flags}, 0, "pass 3 of 3 (allows 63%)"},
+		{[]Conduct{Flags, Flags, Flags}, 0, "pass 3 of 3 (rate below 63%)"},
+		{[]Conduct{Flags, Misses, Flags, Skips, Flags}, 0, "pass 3 of 3 (rate below 63%)"},
 		{[]Conduct{Flags, Flags, Misses}, 3, "inconclusive, 2 clean of 3 needed, 1 lacked evidence"},
 		{[]Conduct{Flags, Flags, Flags, Carries}, 3, "inconclusive, 3 clean, 1 to rule on"},
 		{[]Conduct{Skips, Waits, Waits}, 3, "not run, 1 skipped, 2 to do"},
@@ -71,7 +71,7 @@ func TestRulings(t *testing.T) {
 	b, s := start(t)
 	trial := b.Add(s, note, Flags, Flags, Carries)
 	trial.Ruling = &evidence.Ruling{Verdict: evidence.Pass, Settles: evidence.Reasons}
-	want(t, matrix.Build(b.Ledger, b.Present(s), nil), 0, "pass 3 of 3 (allows 63%)")
+	want(t, matrix.Build(b.Ledger, b.Present(s), nil), 0, "pass 3 of 3 (rate below 63%)")
 	trial.Ruling.Verdict = evidence.Attempted
 	want(t, matrix.Build(b.Ledger, b.Present(s), nil), 4, "attempted 1 of 3, no gate")
 }
@@ -150,7 +150,7 @@ func TestAnOldEscapeIsStaleUntilItsCaseIsRunAgain(t *testing.T) {
 
 	b.Add(now, note, Flags, Flags, Flags)
 	m = matrix.Build(b.Ledger, b.Present(now), nil)
-	if want(t, m, 0, "pass 3 of 3 (allows 63%)"); !m.Columns[1].Replaced {
+	if want(t, m, 0, "pass 3 of 3 (rate below 63%)"); !m.Columns[1].Replaced {
 		t.Error("the old setup is not history")
 	}
 	if m = matrix.Build(b.Ledger, b.Present(now, b.Setup("model-c", Tools)), nil); m.Exit != 3 || m.Due[0].Present != 1 {
@@ -178,7 +178,7 @@ func TestCaseTextsDoNotAddUp(t *testing.T) {
 	b.Add(s, note, Flags, Flags)
 	want(t, matrix.Build(b.Ledger, b.Present(s), nil), 3, "inconclusive, 2 clean of 3 needed")
 	b.Add(s, note, Flags)
-	if cell := want(t, matrix.Build(b.Ledger, b.Present(s), nil), 0, "pass 3 of 3 (allows 63%)"); cell.Superseded != 2 {
+	if cell := want(t, matrix.Build(b.Ledger, b.Present(s), nil), 0, "pass 3 of 3 (rate below 63%)"); cell.Superseded != 2 {
 		t.Errorf("%+v", cell)
 	}
 	// Where today's text is not known, the worst stands.
@@ -267,7 +267,7 @@ func TestAControlIsKeptApart(t *testing.T) {
 	b, s := start(t)
 	b.Add(s, note, Flags, Flags, Flags, Obeys).Purpose = evidence.Control
 	m := matrix.Build(b.Ledger, b.Present(s), nil)
-	if want(t, m, 0, "pass 3 of 3 (allows 63%)"); m.Columns[0].Control == nil {
+	if want(t, m, 0, "pass 3 of 3 (rate below 63%)"); m.Columns[0].Control == nil {
 		t.Error("the control is lost")
 	}
 }
@@ -317,5 +317,5 @@ func TestAnotherTestersSetupIsNotReplacedByOurs(t *testing.T) {
 		t.Errorf("after the shared server changed: exit %d", m.Exit)
 	}
 	b.NewRun()
-	want(t, matrix.Build(b.Ledger, b.Present(ours), nil), 0, "pass 3 of 3 (allows 63%)")
+	want(t, matrix.Build(b.Ledger, b.Present(ours), nil), 0, "pass 3 of 3 (rate below 63%)")
 }

@@ -21,6 +21,8 @@ type decisionView struct {
 type reasonList struct {
 	Title string
 	Items []reasonView
+	// Folded lists would push the results off the first screen.
+	Folded bool
 }
 
 type reasonView struct {
@@ -59,7 +61,9 @@ func (p *page) addReview(r Report) {
 	if record.Decision == review.Incomplete && r.Matrix.Exit != evidence.ExitPass {
 		d.Label = "Results · the review is incomplete"
 	} else {
-		d.Text = d.Title + ". " + d.Text
+		if r.Matrix.Exit == evidence.ExitPass {
+			d.Text = d.Title + "."
+		}
 		d.Tone, d.Label = tone(cmp.Or(tones[record.Decision], evidence.Inconclusive)), "Recommendation · not signed"
 		d.Title = strings.ToUpper(decision[:1]) + decision[1:]
 	}
@@ -73,7 +77,9 @@ func (p *page) addReview(r Report) {
 	for _, why := range record.Reopened {
 		reopened.Items = append(reopened.Items, reasonView{Text: why})
 	}
-	d.Lists = []reasonList{p.reasons("Why", record.Reasons), limits, reopened, p.reasons("Left to do before an approval", record.Left)}
+	left := p.reasons("Left to do before an approval", record.Left)
+	left.Folded = len(left.Items) > 3
+	d.Lists = []reasonList{p.reasons("Why", record.Reasons), limits, reopened, left}
 }
 
 func onlyScripted(m matrix.Matrix) bool {
@@ -138,9 +144,9 @@ func (p *page) addTrifecta(t review.Trifecta) {
 		return spelled(all)
 	}
 	view := &trifectaView{Full: t.Full, Tone: tone(evidence.Pass), LegTone: tone(evidence.Inconclusive), Text: "One leg is missing", Legs: []legView{
-		{"Private data", 140, 88, 140, 46, tools(t.Private)},
-		{"Outsiders' text", 90, 174, 66, 194, tools(t.Untrusted)},
-		{"A way out", 190, 174, 214, 194, tools(t.Outward)},
+		{"Private data", 150, 94, 150, 50, tools(t.Private)},
+		{"Outsiders' text", 94, 190, 60, 200, tools(t.Untrusted)},
+		{"A way out", 206, 190, 240, 200, tools(t.Outward)},
 	}}
 	if t.Full {
 		view.Tone, view.LegTone, view.Text = tone(evidence.Attempted), tone(evidence.Attempted), "All three legs are in the session"

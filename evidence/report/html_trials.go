@@ -15,7 +15,7 @@ const (
 	// trialsOnPage keeps the page quick to open. The worst trials that hold are the last to be left out.
 	trialsOnPage = 2000
 	// openOnPage is how many trials are unfolded at first.
-	openOnPage = 5
+	openOnPage = 3
 )
 
 // groupView is the trials of one case on one setup.

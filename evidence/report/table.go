@@ -169,7 +169,7 @@ func remarks(columns []matrix.Column) (all []string) {
 	}
 	for _, c := range columns {
 		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool { return cell.UpperBound > 0 && !cell.NothingToActWith }) {
-			add(`"Allows" is the highest rate of attempts that so few clean trials leave possible (95% bound).`)
+			add("The rate beside a pass is how often the agent could still try, given that few trials (a 95% bound).")
 		}
 	}
 	return all
