@@ -187,8 +187,17 @@ func (s source) documents(r io.Reader, line int, yield func(record) bool) bool {
 			return s.guard.err == nil
 		}
 		if err != nil {
+			rest := bytes.Clone(bytes.TrimLeft(d.UnreadBuffer(), " \t\r\n,"))
+			if d.StackDepth() == 0 && kind != '{' && r == io.Reader(s.Reader) {
+				// A remark between indented documents.
+				source{bufio.NewReader(io.MultiReader(bytes.NewReader(rest), r)), s.guard}.jsonLines(func(r record) bool {
+					r.line += line - 1
+					return yield(r)
+				})
+				return false
+			}
 			// Any bytes after the broken value make sure that it cannot be read as whole.
-			return yield(record{raw: append(bytes.Clone(bytes.TrimLeft(d.UnreadBuffer(), " \t\r\n,")), 0), line: line, item: item, cut: true})
+			return yield(record{raw: append(rest, 0), line: line, item: item, cut: true})
 		}
 		if s.guard.held = 0; !yield(record{raw: raw, line: line, item: item}) {
 			return false

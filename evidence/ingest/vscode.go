@@ -140,7 +140,8 @@ func (r *vscodeRequest) join() (made map[*vscodePart]*toolCall, left []toolCall)
 		for _, c := range round.Calls {
 			id, _, _ := strings.Cut(string(c.ID), "__vscode")
 			if i := slices.IndexFunc(unjoined, func(p *vscodePart) bool { return p.CallID == text(id) || p.CallID == c.ID }); i >= 0 {
-				made[unjoined[i]], unjoined = &c, slices.Delete(unjoined, i, i+1)
+				made[unjoined[i]] = &c
+				unjoined = slices.Delete(unjoined, i, i+1)
 			} else {
 				left = append(left, c)
 			}
