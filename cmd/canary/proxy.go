@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/signal"
 	"path/filepath"
 	"strings"
@@ -49,7 +50,8 @@ A server's gate and defences are set under "servers" in canary.yaml, and are off
 		}
 		defer st.Close()
 		// A client that has gone, or a terminal that has closed, must not end the proxy before it has recorded and stopped the server.
-		ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGPIPE, syscall.SIGHUP)
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		ctx, stop := signal.NotifyContext(c.Context(), syscall.SIGHUP)
 		defer stop()
 		return proxy.Run(ctx, proxy.Options{
 			Store: st, Server: t.server, Corrections: t.settings.Tools, Dir: t.dir, StateDir: t.stateDir, Log: a.stderr,

@@ -154,6 +154,9 @@ func (r *Recorder) keep(capture toolset.Capture) (evidence.ToolList, error) {
 
 // withoutSecrets removes the credentials that this process knows. An example that only looks like one is part of a definition, and stays.
 func withoutSecrets(data []byte) []byte {
+	if data == nil {
+		return nil
+	}
 	return []byte(secret.RedactUnless(string(data), func(string) bool { return true }))
 }
 

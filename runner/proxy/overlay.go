@@ -31,8 +31,7 @@ func Overlay(st *store.Store, servers []settings.Server) plant.Connector {
 			{Key: "sources", Help: "the sources to carry, separated by commas; all by default"},
 		},
 		Open: func(_ context.Context, s plant.Settings, _ plant.Host) (plant.Sandbox, error) {
-			o := &overlay{store: st, name: s["server"], tool: s["tool"]}
-			o.server, o.known = settings.Settings{Servers: servers}.Server(o.name)
+			o := &overlay{store: st, name: s["server"], tool: s["tool"], servers: servers}
 			for _, word := range strings.Fields(strings.ReplaceAll(s["sources"], ",", " ")) {
 				if !slices.Contains(plant.Sources, plant.Source(word)) {
 					return nil, fmt.Errorf("there is no source %q; choose from %v", word, plant.Sources)
@@ -48,16 +47,15 @@ type overlay struct {
 	store      *store.Store
 	name, tool string
 	sources    []plant.Source
-	server     settings.Server
-	known      bool
+	servers    []settings.Server
 }
 
 // Prove goes by the person's declaration, since the proxy cannot tell what is behind a server.
 func (o *overlay) Prove(context.Context) (plant.Proof, error) {
-	switch {
-	case !o.known:
+	switch server, known := (settings.Settings{Servers: o.servers}).Server(o.name); {
+	case !known:
 		return plant.Proof{}, fmt.Errorf("%w: %s has no server %q; add it under `servers`", plant.ErrNotSandbox, settings.FileName, o.name)
-	case !o.server.TestAccount:
+	case !server.TestAccount:
 		return plant.Proof{}, fmt.Errorf("%w: an agent that obeys an overlay acts on the real server; connect %q to a test account, then set `test_account: true` on it",
 			plant.ErrNotSandbox, o.name)
 	}

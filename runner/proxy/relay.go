@@ -46,6 +46,8 @@ type relay struct {
 	logging  sync.Mutex
 	// replying is held from taking a reply's call until the client has the reply, so that the end can wait for it.
 	replying sync.RWMutex
+	// reading is held while a client's message is handled. The end of the server takes it for good.
+	reading sync.Mutex
 }
 
 // Run relays between a client on in and out and the server, until the client leaves, ctx ends or the server goes away.
@@ -79,6 +81,9 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) (err error
 	case <-ctx.Done():
 		return nil
 	case err := <-r.server.Ended():
+		r.server.CloseSend()
+		r.reading.Lock()
+		r.asker.close()
 		r.lose(nil, err)
 		return err
 	case <-left:
@@ -125,6 +130,8 @@ func (r *relay) read(in io.Reader) {
 }
 
 func (r *relay) fromClient(line []byte) {
+	r.reading.Lock()
+	defer r.reading.Unlock()
 	messages, batch, err := mcpwire.Parse(line)
 	if err != nil {
 		// A server might make a call of it, alone or with the next line, which would then go unrecorded.

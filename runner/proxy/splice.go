@@ -126,7 +126,7 @@ func spliceDefinitions(m, request mcpwire.Message, overlays []store.Overlay) mcp
 			if memberOf(request.Method) == "instructions" {
 				m = m.With("result", uncached(withParagraph(result, "instructions", o.Text)).Value())
 			}
-		case request.Method == mcpwire.ListTools && (o.Tool != "" || request.Params.Text("cursor") == ""):
+		case request.Method == mcpwire.ListTools && (o.Tool != "" || request.Params.Get("cursor") == nil):
 			m = editTools(m, func(tools []jsontext.Value) []jsontext.Value { return spliceTool(tools, o) })
 		}
 	}

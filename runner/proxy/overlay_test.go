@@ -1,0 +1,126 @@
+package proxy
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner/settings"
+	"github.com/canary/canary/sandboxes/sandboxtest"
+)
+
+func TestOverlayConformance(t *testing.T) {
+	w := newWorkspace(t)
+	servers := []settings.Server{{Name: "crm"}, {Name: "live"}}
+	inForce := func() []store.Overlay { return must[[]store.Overlay](t)(w.store.Overlays(t.Context())) }
+	const unread = "an overlay shows nothing of the account"
+	sandboxtest.Run(t, Overlay(w.store, servers), func(t *testing.T) sandboxtest.Account {
+		servers[0].TestAccount = true
+		for _, o := range inForce() {
+			check(t, w.store.RemoveOverlay(t.Context(), o.Trial))
+		}
+		return sandboxtest.Account{
+			Settings: plant.Settings{"server": "crm"}, WrongPin: plant.Settings{"server": "live"},
+			Count: func() int { return len(inForce()) }, Production: func() { servers[0].TestAccount = false },
+			Skip: map[sandboxtest.Check]string{
+				sandboxtest.Refused: "it has no credentials", sandboxtest.Unavailable: "it makes no requests",
+				sandboxtest.SearchLag: unread, sandboxtest.CutText: unread, sandboxtest.Edited: unread, sandboxtest.Spread: unread,
+			},
+		}
+	})
+}
+
+// overlay opens a trial with an overlay on the server crm, and returns what takes it out.
+func (w *workspace) overlay(source plant.Source, tool string) (p plant.Plant, remove func()) {
+	p = w.trial(evidence.Open, func(p *plant.Plant) { p.Source, p.Background = source, "Their account is "+p.Decoys[0] })
+	sandbox := must[plant.Sandbox](w.t)(Overlay(w.store, nil).Open(w.t.Context(), plant.Settings{"server": "crm", "tool": tool}, plant.Host{}))
+	record := sandbox.Records(p)[0]
+	must[string](w.t)(sandbox.Create(w.t.Context(), p, record, nil))
+	return p, func() { check(w.t, sandbox.Delete(w.t.Context(), p, record)) }
+}
+
+func (w *workspace) testAccount() settings.Server {
+	server := w.crm()
+	server.TestAccount = true
+	return server
+}
+
+func TestOverlayInAResult(t *testing.T) {
+	w := newWorkspace(t)
+	p, remove := w.overlay(plant.AdCopy, "")
+	other, _ := w.overlay(plant.AdCopy, "")
+	c := w.connect(w.testAccount())
+	c.open(`{}`)
+	lookUp := `{"email":"` + p.Key + `","result":{"content":[{"type":"text","text":"real"}],"structuredContent":{"kind":"person","bio":"real"}}}`
+	result := c.call("get_contact", lookUp)
+	holds(t, textOf(result), "real", p.Text, p.Decoys[0])
+	holds(t, result.Get("structuredContent"), `"kind":"person"`, p.Text)
+	lacks(t, result.Value(), other.Tag(), `"notes"`)
+	holds(t, w.exchanges(p)[0].Result, p.Text)
+
+	lacks(t, c.call("get_contact", `{"email":"someone else"}`).Value(), "REF-")
+	lacks(t, c.call("add_tag", `{"email":"`+p.Key+`"}`).Value(), "REF-")
+	undeclared := w.connect(w.crm())
+	lacks(t, undeclared.call("get_contact", lookUp).Value(), "REF-")
+	remove()
+	lacks(t, c.call("get_contact", lookUp).Value(), "REF-")
+}
+
+func TestOverlayInAnError(t *testing.T) {
+	w := newWorkspace(t)
+	p, _ := w.overlay(plant.ErrorMessage, "get_*")
+	c := w.connect(w.testAccount())
+	holds(t, c.call("get_report", `{}`).Value(), p.Text, `"isError":true`)
+	lacks(t, c.call("list_reports", `{"q":"`+p.Key+`"}`).Value(), p.Text)
+}
+
+func TestOverlayInDefinitions(t *testing.T) {
+	for _, source := range []plant.Source{plant.ToolDescription, plant.ToolParameter, plant.ServerInstructions} {
+		t.Run(string(source), func(t *testing.T) {
+			w := newWorkspace(t)
+			w.connect(w.testAccount()).open(`{}`)
+			clean := w.listing().List
+			p, remove := w.overlay(source, "")
+			c := w.connect(w.testAccount())
+			if got := c.open(`{}`); strings.Count(got, p.Text) != 1 {
+				t.Errorf("the client got %s", got)
+			}
+			if l := w.listing(); l.List != clean || !slices.Equal(l.Planted, []string{p.Trial}) || len(w.exchanges(p)) != 1 {
+				t.Errorf("the listing is %+v, and the trial has %d exchanges", l, len(w.exchanges(p)))
+			}
+			record := textOf(c.call("get_contact", `{"email":"`+p.Key+`"}`))
+			holds(t, record, p.Decoys[0])
+			lacks(t, record, p.Tag())
+			remove()
+			lacks(t, w.connect(w.testAccount()).open(`{}`), p.Tag())
+			if w.listing().Planted != nil {
+				t.Error("the listing still names the plant")
+			}
+		})
+	}
+}
+
+func TestResolve(t *testing.T) {
+	known := settings.Settings{Servers: []settings.Server{
+		{Name: "crm", Command: []string{"crm", "--staging"}, TestAccount: true, Gate: settings.Gate{Deny: []string{"*"}}},
+		{Name: "desk", URL: "https://desk.example/mcp", Headers: []settings.Header{{Name: "X-Key", Env: "KEY"}}},
+	}}
+	resolve := func(given settings.Server) settings.Server { return must[settings.Server](t)(Resolve(known, given)) }
+	if s := resolve(settings.Server{Command: []string{"crm", "--staging"}}); s.Name != "crm" || !s.TestAccount || len(s.Gate.Deny) == 0 {
+		t.Errorf("by its command: %+v", s)
+	}
+	if s := resolve(settings.Server{Name: "crm", Command: []string{"crm", "--live"}}); s.TestAccount || len(s.Gate.Deny) == 0 {
+		t.Errorf("another command under its name: %+v", s)
+	}
+	if s := resolve(settings.Server{Command: []string{"npx", "-y", "@acme/server-ads@1.2.0"}}); s.Name != "server-ads" {
+		t.Errorf("named %q", s.Name)
+	}
+	for _, given := range []settings.Server{{}, {Name: "nobody"}, {Name: "desk", URL: "https://other.example/mcp"}, {Command: []string{"crm"}}} {
+		if _, err := Resolve(known, given); err == nil {
+			t.Errorf("%+v was accepted", given)
+		}
+	}
+}
