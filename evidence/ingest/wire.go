@@ -181,7 +181,7 @@ func (w *wire) served(c *evidence.Call, e evidence.Exchange, p *mcpParams, r *mc
 	if failure != nil {
 		served = errorText(failure)
 	}
-	w.add(evidence.Event{Kind: evidence.Returned, CallID: c.ID, Text: string(served), Structured: string(firstOf(r.Structured))})
+	w.add(evidence.Event{Kind: evidence.Returned, CallID: c.ID, Text: string(served), Structured: string(arguments(r.Structured))})
 	switch {
 	case e.Gate != "" && e.Gate != evidence.NoGate:
 		deny(c, e.Gate, served)
