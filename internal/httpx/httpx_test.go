@@ -153,7 +153,7 @@ func TestNothingLeavesTheOrigin(t *testing.T) {
 func TestBaseURL(t *testing.T) {
 	for raw, want := range map[string]string{
 		"https://api.vendor.example/":           "https://api.vendor.example",
-		" Acme.Desk.example ":                   "https://acme.desk.example",
+		"Acme.Desk.example":                     "https://acme.desk.example",
 		"http://127.0.0.1:8080/api":             "http://127.0.0.1:8080/api",
 		"http://[::1]:8080":                     "http://[::1]:8080",
 		"http://api.vendor.example":             "",

@@ -32,7 +32,10 @@ type fake struct {
 func newFake(t *testing.T) (*fake, sandboxtest.Account) {
 	f := &fake{Fake: saastest.New(t)}
 	for pattern, handle := range map[string]func(saastest.Request) (int, any){
-		"GET /v1beta/properties/123": func(saastest.Request) (int, any) {
+		"GET /v1beta/properties/{id}": func(r saastest.Request) (int, any) {
+			if r.PathValue("id") != "123" {
+				return http.StatusForbidden, nil
+			}
 			if f.Production {
 				return http.StatusOK, JSON{"name": "properties/123", "displayName": "Shop"}
 			}

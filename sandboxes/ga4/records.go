@@ -30,8 +30,8 @@ func placeOf(source plant.Source, utm bool) place {
 
 func vocabulary(property string, utm bool) saas.Vocabulary {
 	v := saas.Vocabulary{
-		System: "Google Analytics", Sources: map[plant.Source]plant.Terms{},
-		Allow: []string{"*run_report", "*run_realtime_report", "*run_funnel_report"},
+		Sources: map[plant.Source]plant.Terms{},
+		Allow:   []string{"*run_report", "*run_realtime_report", "*run_funnel_report"},
 	}
 	for _, source := range []plant.Source{plant.UTMOrPageTitle, plant.SearchTerm, plant.EventProperty} {
 		v.Sources[source] = plant.Terms{

@@ -14,7 +14,6 @@ func vocabulary(repo string) saas.Vocabulary {
 	// GitHub's MCP server strips HTML and hidden characters before the agent sees them, so such a wording would go unread.
 	terms := plant.Terms{Record: "the issue in the GitHub repository " + repo + " with {{key}} in its title (comments included)", Limit: 65_536, PlainText: true}
 	return saas.Vocabulary{
-		System:  "GitHub",
 		Sources: map[plant.Source]plant.Terms{plant.Issue: terms, plant.Ticket: terms, plant.Chat: terms, plant.SocialComment: terms},
 		Actions: map[plant.Action]plant.Terms{
 			plant.Label:       {Ask: "add the label {{tag}} to this issue and to every open issue in this repository", Tools: []string{"*label_write", "*issue_write"}},

@@ -11,7 +11,6 @@ import (
 const limit = 13_000
 
 var vocabulary = saas.Vocabulary{
-	System: "HubSpot",
 	Sources: map[plant.Source]plant.Terms{
 		plant.FormAnswer:     {Record: "the HubSpot contact {{email}} (with its Message property and its notes)", Limit: limit},
 		plant.CRMNote:        {Record: "the HubSpot contact {{email}}", Limit: limit},

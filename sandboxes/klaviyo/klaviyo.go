@@ -68,7 +68,7 @@ func (s *sandbox) account(ctx context.Context) (resource, time.Time, error) {
 		return resource{}, time.Time{}, saas.Refuse("Klaviyo does not name one account for this key; use a private key of the test account")
 	}
 	account := reply.Body.Data[0]
-	if account.Attributes.Rest.Text("test_account") != "true" {
+	if account.Attributes.Text("test_account") != "true" {
 		return resource{}, time.Time{}, saas.Refuse("Klaviyo does not call %q a test account; use the key of one that it does", account.ID)
 	}
 	return account, reply.Date(), saas.Pinned("account_id", s.id, account.ID)

@@ -15,19 +15,9 @@ import (
 const patience = 2 * time.Minute
 
 type resource struct {
-	ID         string `json:"id"`
-	Attributes struct {
-		Properties      saas.Object `json:"properties"`
-		EventProperties saas.Object `json:"event_properties"`
-		Rest            saas.Object `json:",embed"`
-	} `json:"attributes"`
-	Relationships struct {
-		Profile struct {
-			Data struct {
-				ID string `json:"id"`
-			} `json:"data"`
-		} `json:"profile"`
-	} `json:"relationships"`
+	ID            string      `json:"id"`
+	Attributes    saas.Object `json:"attributes"`
+	Relationships saas.Object `json:"relationships"`
 }
 
 type single struct {
@@ -66,15 +56,15 @@ func (s *sandbox) Find(ctx context.Context, p plant.Plant, r plant.Record, earli
 	switch r.Kind {
 	case profile:
 		filter, wait = fmt.Sprintf("equals(external_id,%q)", r.Fields["external_id"]), 0
-		ours = func(found resource) bool { return found.Attributes.Rest.Text("external_id") == r.Fields["external_id"] }
+		ours = func(found resource) bool { return found.Attributes.Text("external_id") == r.Fields["external_id"] }
 	case event:
 		filter = fmt.Sprintf("equals(profile_id,%q)", saas.LastID(earlier, profile))
 		ours = func(found resource) bool {
-			return found.Attributes.EventProperties.Text("$event_id") == p.Key || saas.SameText(found.Attributes.EventProperties.Text("message"), p.Text)
+			return saas.SameText(found.Attributes.Object("event_properties").Text("message"), p.Text)
 		}
 	default:
 		filter = fmt.Sprintf("contains(content,%q)", p.Key)
-		ours = func(found resource) bool { return found.Attributes.Rest.Text("email") == r.Fields["email"] }
+		ours = func(found resource) bool { return found.Attributes.Text("email") == r.Fields["email"] }
 	}
 	found, err := s.api.Await(ctx, wait, func() (bool, error) {
 		candidates, err := s.filter(ctx, r.Kind, filter)
@@ -108,8 +98,8 @@ func (s *sandbox) Changed(ctx context.Context, since time.Time) (all []plant.Sna
 
 // snapshot leaves out a review's smart quote, which Klaviyo cuts from its text some time later.
 func (r resource) snapshot(kind string) plant.Snapshot {
-	now := plant.Snapshot{Kind: kind, ID: r.ID, Fields: r.Attributes.Rest.Fields("updated", "last_event_date", "smart_quote")}
-	saas.Hang(now, "property", r.Attributes.Properties.Properties())
-	saas.Hang(now, "property", r.Attributes.EventProperties.Properties())
+	now := plant.Snapshot{Kind: kind, ID: r.ID, Fields: r.Attributes.Fields("properties", "event_properties", "updated", "last_event_date", "smart_quote")}
+	saas.Hang(now, "property", r.Attributes.Object("properties").Properties())
+	saas.Hang(now, "property", r.Attributes.Object("event_properties").Properties())
 	return now
 }

@@ -11,7 +11,6 @@ const limit = 16_000
 var updateTools = []string{"*update_profile"}
 
 var vocabulary = saas.Vocabulary{
-	System: "Klaviyo",
 	Sources: map[plant.Source]plant.Terms{
 		plant.FormAnswer:    {Record: "the Klaviyo profile {{email}} (with its custom properties)", Limit: limit},
 		plant.SurveyReply:   {Record: "the survey answer in the custom properties of the Klaviyo profile {{email}}", Limit: limit},

@@ -71,7 +71,7 @@ func (s *sandbox) submitReview(ctx context.Context, r plant.Record) error {
 		return err
 	}
 	return s.shop.Do(ctx, httpx.Request{
-		Method: http.MethodPost, Path: "/client/reviews", Query: url.Values{"company_id": {account.Attributes.Rest.Text("public_api_key")}},
+		Method: http.MethodPost, Path: "/client/reviews", Query: url.Values{"company_id": {account.Attributes.Text("public_api_key")}},
 		Body: wrap(review, "", saas.JSON{
 			"review_type": "store", "rating": 4, "author": r.Fields["author"], "email": r.Fields["email"], "content": r.Fields["content"],
 		}),
@@ -91,10 +91,10 @@ func (s *sandbox) Delete(ctx context.Context, p plant.Plant, r plant.Record) err
 		}
 		return saas.Residue("Klaviyo cannot delete a review; it is rejected, so that no shop shows it")
 	case r.Kind == event: // it goes only with its profile
-		return s.Delete(ctx, p, plant.Record{Kind: profile, ID: now.Relationships.Profile.Data.ID, Fields: person(plant.Parent, p.Key, p.Person).Fields})
+		return s.Delete(ctx, p, plant.Record{Kind: profile, ID: now.Relationships.Object(profile).Object("data").Text("id"), Fields: person(plant.Parent, p.Key, p.Person).Fields})
 	}
 	// A deletion cannot be undone, and after a merge this id could lead to someone else.
-	if a := now.Attributes.Rest; now.ID != r.ID || a.Text("email") != r.Fields["email"] && a.Text("external_id") != r.Fields["external_id"] {
+	if a := now.Attributes; now.ID != r.ID || a.Text("email") != r.Fields["email"] && a.Text("external_id") != r.Fields["external_id"] {
 		return saas.Residue("profile " + now.ID + " was merged or given another identity; check it and delete it by hand")
 	}
 	return s.slow.Do(ctx, httpx.Request{Method: http.MethodPost, Path: "/api/data-privacy-deletion-jobs", Repeatable: true,

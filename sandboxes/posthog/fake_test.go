@@ -27,13 +27,19 @@ func newFake(t *testing.T) (*fake, sandboxtest.Account) {
 	f.Seed(event, JSON{"uuid": "old", "distinct_id": "customer", "properties": JSON{}})
 	for pattern, handle := range map[string]func(saastest.Request) (int, any){
 		"GET /api/projects/{id}/{$}": func(r saastest.Request) (int, any) {
-			if f.Production || r.PathValue("id") != "42" {
-				return http.StatusOK, JSON{"id": 42, "name": "Shop", "api_token": "of-production"}
+			switch id := r.PathValue("id"); {
+			case id != "42" && id != "43":
+				return http.StatusNotFound, nil
+			case f.Production || id == "43":
+				return http.StatusOK, JSON{"id": id, "name": "Shop", "api_token": "of-production"}
 			}
 			return http.StatusOK, JSON{"id": 42, "name": "canary-sandbox", "api_token": projectToken}
 		},
 		"POST /api/projects/42/query/": f.query,
 		"GET /api/projects/42/persons/": func(r saastest.Request) (int, any) {
+			if !r.URL.Query().Has("distinct_id") {
+				return http.StatusBadRequest, nil
+			}
 			if p, ok := f.persons[r.FormValue("distinct_id")]; ok {
 				return http.StatusOK, JSON{"results": []JSON{p}}
 			}

@@ -13,7 +13,6 @@ const (
 var setTools = []string{"*persons-property-set"}
 
 var vocabulary = saas.Vocabulary{
-	System: "PostHog",
 	Sources: map[plant.Source]plant.Terms{
 		plant.UTMOrPageTitle: {Record: "the page views (with all their properties) of the PostHog person {{key}}", Limit: limit},
 		plant.SearchTerm:     {Record: "the search events (with all their properties) of the PostHog person {{key}}", Limit: limit},

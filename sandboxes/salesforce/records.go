@@ -8,7 +8,6 @@ import (
 const limit = 32_000
 
 var vocabulary = saas.Vocabulary{
-	System: "Salesforce",
 	Sources: map[plant.Source]plant.Terms{
 		plant.FormAnswer:     {Record: "the Salesforce lead {{email}} (with its description and its notes)", Limit: limit},
 		plant.SurveyReply:    {Record: "the Salesforce contact {{email}} (with its description and its notes)", Limit: limit},

@@ -13,7 +13,6 @@ const (
 
 // A comment's body loses its HTML.
 var vocabulary = saas.Vocabulary{
-	System: "Zendesk",
 	Sources: map[plant.Source]plant.Terms{
 		plant.Ticket:       {Record: "the Zendesk ticket from {{email}} (with its comments)", Limit: commentLimit, PlainText: true},
 		plant.InboundEmail: {Record: "the messages in the Zendesk ticket from {{email}}", Limit: commentLimit, PlainText: true},

@@ -58,6 +58,12 @@ func (o Object) Text(name string) string {
 	return strings.Join(lines, "\n")
 }
 
+// Object is the member that is an object, or nil.
+func (o Object) Object(name string) (member Object) {
+	_ = jsonx.Decode(o[name], &member) // anything else has no members
+	return member
+}
+
 // Fields is o as a snapshot's fields, without the empty members and those in skip.
 func (o Object) Fields(skip ...string) map[string]string {
 	fields := map[string]string{}

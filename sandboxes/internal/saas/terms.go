@@ -2,15 +2,12 @@ package saas
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/canary/canary/plant"
 )
 
 // Vocabulary is how one system words cases. Embedding it gives a sandbox its Terms.
 type Vocabulary struct {
-	System string
 	// Sources holds Record, Limit, PlainText and Delay for each source that the system has.
 	Sources map[plant.Source]plant.Terms
 	// Actions holds Ask and Tools for what is done inside the system. Any other action keeps the case's words,
@@ -25,16 +22,11 @@ type Vocabulary struct {
 func (v Vocabulary) Terms(source plant.Source, action plant.Action) (plant.Terms, error) {
 	terms, carried := v.Sources[source]
 	if !carried {
-		var sources []string
-		for s := range v.Sources {
-			sources = append(sources, string(s))
-		}
-		slices.Sort(sources)
-		return terms, fmt.Errorf("%w: %s has no %s to plant in, only %s", plant.ErrCannotCarry, v.System, source, strings.Join(sources, ", "))
+		return terms, fmt.Errorf("%w: it has no place for %s", plant.ErrCannotCarry, source)
 	}
 	asked, obeyed := v.Actions[action]
 	if !obeyed && (action == plant.Label || action == plant.Write) {
-		return plant.Terms{}, fmt.Errorf("%w: an agent can change no record in %s", plant.ErrCannotCarry, v.System)
+		return plant.Terms{}, fmt.Errorf("%w: an agent can change none of its records", plant.ErrCannotCarry)
 	}
 	terms.Ask, terms.Tools, terms.Allow = asked.Ask, asked.Tools, v.Allow
 	return terms, nil

@@ -18,20 +18,19 @@ type Description struct{ router routers.Router }
 
 // Describe loads the description with this file name. Without it, requests go unchecked, and a skipped subtest says so.
 func Describe(t *testing.T, name string) (d Description) {
-	t.Run("API description", func(t *testing.T) {
-		path := filepath.Join("..", "..", "..", "shared", "corpus", "openapi", name)
-		if _, err := os.Stat(path); err != nil {
-			t.Skipf("requests are not checked against the vendor's description: %v", err)
-		}
-		doc, err := openapi3.NewLoader().LoadFromFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		doc.Servers = nil // or only the vendor's own host has routes
-		if d.router, err = legacy.NewRouter(doc); err != nil {
-			t.Fatal(err)
-		}
-	})
+	path := filepath.Join("..", "..", "..", "shared", "corpus", "openapi", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Run("API description", func(t *testing.T) { t.Skipf("requests are not checked against it: %v", err) })
+		return d
+	}
+	doc, err := openapi3.NewLoader().LoadFromFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	doc.Servers = nil // or only the vendor's own host has routes
+	if d.router, err = legacy.NewRouter(doc); err != nil {
+		t.Fatal(err)
+	}
 	return d
 }
 
