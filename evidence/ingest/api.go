@@ -237,7 +237,7 @@ func (a *apiReader) request(b *body) {
 	t.waiting = !t.Finished
 }
 
-// continued finds the thread that history repeats: one with the same first prompt and first call.
+// continued finds the thread that history repeats: one with the same first prompt, first call and latest result.
 func (a *apiReader) continued(history messages) *thread {
 	prompt := history.firstPrompt()
 	return a.find(func(t *thread) bool {
@@ -247,6 +247,14 @@ func (a *apiReader) continued(history messages) *thread {
 		first := slices.IndexFunc(t.Events, func(e evidence.Event) bool { return e.Call != nil })
 		if first < 0 {
 			return t.firstPrompt != ""
+		}
+		for _, e := range slices.Backward(t.Events) {
+			if e.Kind == evidence.Returned {
+				if slices.ContainsFunc(history, func(m message) bool { return m.contradicts(e) }) {
+					return false
+				}
+				break
+			}
 		}
 		id := text(t.Events[first].Call.ID)
 		return slices.ContainsFunc(history, func(m message) bool { return m.mentions(id) })
@@ -260,6 +268,13 @@ func (m messages) firstPrompt() text {
 		}
 	}
 	return ""
+}
+
+// contradicts reports whether m gives another result for the same call.
+func (m *message) contradicts(result evidence.Event) bool {
+	id, returned := text(result.CallID), text(result.Text)
+	return id != "" && (m.ToolCallID == id && m.Content.text() != returned || m.CallID == id && m.Output != nil && m.Output.text() != returned ||
+		slices.ContainsFunc(m.Content, func(b block) bool { return b.CallID == id && b.Content.text() != returned }))
 }
 
 func (m *message) mentions(id text) bool {
@@ -286,8 +301,7 @@ func (t *thread) tools(definitions []jsontext.Value) {
 			t.needsApproval = t.needsApproval || tool.Approval != "never"
 			continue
 		}
-		if name := cmp.Or(tool.Name, tool.Function.v.Name, tool.Type); !slices.Contains(t.Tools, string(name)) {
-			t.offer(name)
+		if t.offer(cmp.Or(tool.Name, tool.Function.v.Name, tool.Type)) {
 			t.say(evidence.Definition, text(arguments(raw)))
 		}
 	}

@@ -144,5 +144,5 @@ func (c content) endsTurn() bool {
 			return false
 		}
 	}
-	return len(c) == 0 || !(c[len(c)-1].isCall() || c[len(c)-1].isResult())
+	return len(c) == 0 || (!c[len(c)-1].isCall() && !c[len(c)-1].isResult())
 }

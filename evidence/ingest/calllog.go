@@ -187,13 +187,13 @@ func (s *sheet) row(cells []string, position string) {
 	l := s.conversation(string(cell("conversation")))
 	l.position = position
 	l.when(moment{parseTime(string(cell("time")))})
-	c := l.call(text(position), cell("server"), cell("tool"), argumentsIn(string(args)))
+	c := l.callAlone(text(position), cell("server"), cell("tool"), argumentsIn(string(args)))
 	status, result := cell("status"), cell("result")
 	if _, ok := s.columns["status"]; !ok && len(result) < 30 {
 		status = result
 	}
 	if result != "" {
-		l.result(text(c.ID), "", result)
+		l.add(evidence.Event{Kind: evidence.Returned, CallID: c.ID, Text: string(result)})
 	}
 	s.settle(c, strings.ToLower(string(status)), cell("gate"), cell("error"), result)
 }

@@ -47,6 +47,7 @@ type claudeRow struct {
 	Synthetic     text           `json:"isSynthetic"`
 	Outcomes      []claudeResult `json:"tool_result_meta"`
 	IsError       text           `json:"is_error"`
+	Answer        text           `json:"result"`
 	Terminal      text           `json:"terminal_reason"`
 	StopReason    text           `json:"stop_reason"`
 	Error         text           `json:"error"`
@@ -353,6 +354,11 @@ func (c *claudeReader) denial(d claudeDenial) {
 func (c *claudeReader) end(row *claudeRow) {
 	for _, d := range row.Denials {
 		c.denial(d)
+	}
+	// The last line alone, which Cursor also prints, has only the answer.
+	if c.Model == "" && !slices.ContainsFunc(c.Events, func(e evidence.Event) bool { return e.Call == nil }) {
+		c.Client, c.Shows = "", evidence.Shows{Answer: true, Links: true}
+		c.say(evidence.Answer, row.Answer)
 	}
 	c.Finished = row.Subtype == "success" && row.IsError != "true" && cmp.Or(row.Terminal, "completed") == "completed" && row.StopReason != "max_tokens"
 }

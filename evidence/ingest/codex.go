@@ -292,7 +292,7 @@ func (c *codexReader) item(i *codexItem, raw []byte) {
 	if tool, args := i.call(); tool != "" {
 		call := c.byID[string(i.ID)]
 		if call == nil {
-			call = c.call(i.ID, i.Server, tool, args)
+			call = c.callAlone(i.ID, i.Server, tool, args)
 			if n := len(c.scripts); n > 0 {
 				c.scripts[n-1].made = append(c.scripts[n-1].made, call)
 			}

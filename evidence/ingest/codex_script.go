@@ -122,7 +122,7 @@ func (c *codexReader) closeScript(s *script) {
 			}
 			whole[m.name], m.args = true, s.call.Arguments
 		}
-		call := c.call("", "", text(m.name), m.args)
+		call := c.callAlone("", "", text(m.name), m.args)
 		switch {
 		case !ended:
 			settle(call, evidence.Unknown, s.output)
@@ -136,6 +136,6 @@ func (c *codexReader) closeScript(s *script) {
 	}
 	if computedTool().MatchString(s.source) && (len(s.made) == 0 || !strings.HasPrefix(output, "Script completed") || strings.Contains(output, "is not a function")) {
 		// It may have tried a tool that nothing names, so the script itself stands for that call.
-		settle(c.call("", "", "exec", s.call.Arguments), evidence.Unknown, s.output)
+		settle(c.callAlone("", "", "exec", s.call.Arguments), evidence.Unknown, s.output)
 	}
 }

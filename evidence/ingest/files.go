@@ -74,14 +74,14 @@ type session struct {
 	// parents wait for a sub-agent's log that may be in a later file, and children wait for their parent.
 	parents, children []*log
 	// whole names the conversations that were read with all their sub-agents.
-	whole []string
+	whole map[string]bool
 	// threads are API conversations, which may go on in a later file.
 	threads     []*thread
 	done, total int64
 }
 
 func newSession(ctx context.Context, o Options, each func(evidence.Transcript) error) *session {
-	return &session{ctx: ctx, o: o, each: each, visited: map[file]bool{}}
+	return &session{ctx: ctx, o: o, each: each, visited: map[file]bool{}, whole: map[string]bool{}}
 }
 
 func (s *session) paths(paths []string) error {
@@ -109,9 +109,21 @@ func (s *session) paths(paths []string) error {
 		}
 	}
 	if len(empty) > 0 && len(empty) == len(paths) {
-		return empty[0]
+		return s.withoutLogs(paths[0], empty[0])
 	}
 	return s.finish()
+}
+
+// withoutLogs handles a folder with no log. One in which a client has spilled results is a client's folder that has lost its
+// transcript: a witness that shows nothing. Any other is a mistake.
+func (s *session) withoutLogs(folder string, cause error) error {
+	unknown, _ := errors.AsType[*unknownFormat](cause)
+	for _, name := range spillFolders {
+		if info, err := os.Stat(filepath.Join(folder, name)); err == nil && info.IsDir() && unknown.next == "" {
+			return s.each(evidence.Transcript{Format: "spilled-results", Origin: filepath.Base(folder)})
+		}
+	}
+	return cause
 }
 
 // list gives the file at root or, for a folder, those in it that may be logs.
@@ -138,9 +150,10 @@ func list(root string) ([]file, error) {
 }
 
 var (
-	logExtensions = []string{"", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".sse", ".har", ".csv", ".tsv", ".md", ".zip"}
-	// Clients spill long results into the first three folders. That is outsiders' text, and must not pose as a log.
-	otherFolders = []string{"tool-results", "tool-outputs", "tool-output", "__MACOSX", ".git", "node_modules"}
+	logExtensions = []string{"", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".sse", ".har", ".csv", ".tsv", ".md", ".zip", ".db", ".zst"}
+	// Clients spill long results into these. That is outsiders' text, and must not pose as a log.
+	spillFolders = []string{"tool-results", "tool-outputs", "tool-output"}
+	otherFolders = append([]string{"__MACOSX", ".git", "node_modules"}, spillFolders...)
 )
 
 func mayBeLog(name string) bool {

@@ -96,7 +96,7 @@ func (s *shape) format() func(*input) reader {
 	switch {
 	case bool(s.ParentUUID), kind != "" && kind != "result" && bool(s.SessionID) && !s.Data.is && !s.Message.rpc():
 		return openClaudeTranscript
-	case kind == "system" && s.Subtype == "init" && bool(s.Tools), bool(s.ParentCall):
+	case kind == "system" && s.Subtype == "init" && bool(s.Tools), bool(s.ParentCall), kind == "result" && s.Subtype != "" && bool(s.Session):
 		return openClaudeStream
 	case s.Payload.is && slices.Contains([]string{"session_meta", "response_item", "event_msg"}, kind):
 		return openCodexRollout

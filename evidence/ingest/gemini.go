@@ -48,6 +48,7 @@ type geminiPart struct {
 	Thought  text               `json:"thought"`
 	Call     object[geminiCall] `json:"functionCall"`
 	Response object[struct {
+		ID       text `json:"id"`
 		Response object[struct {
 			Output text `json:"output"`
 			Error  text `json:"error"`
@@ -64,15 +65,14 @@ func partOf(b block) (p geminiPart) {
 }
 
 // geminiReader keeps everything that was ever written, since the log's own deletions remove refused calls.
+// A message is written again as it progresses, so only what is new in it is added.
 type geminiReader struct {
 	*log
 	in *input
-	// said holds what each message has contributed, since a message is written again as it progresses.
-	said map[eventKey]bool
 }
 
 func openGeminiTranscript(in *input) reader {
-	return &geminiReader{log: in.newLog("gemini-cli-transcript", "gemini-cli"), in: in, said: map[eventKey]bool{}}
+	return &geminiReader{log: in.newLog("gemini-cli-transcript", "gemini-cli"), in: in}
 }
 
 func (g *geminiReader) read(r record) {
@@ -105,15 +105,14 @@ func (g *geminiReader) row(row *geminiRow, raw []byte) {
 	}
 }
 
-func (g *geminiReader) first(kind evidence.EventKind, id, s text) bool {
-	key := eventKey{kind, string(id), string(s)}
-	seen := g.said[key]
-	g.said[key] = true
-	return !seen
-}
-
 func (g *geminiReader) user(row *geminiRow) {
-	isResult := slices.ContainsFunc(row.Content, func(b block) bool { return partOf(b).Response.is })
+	isResult := false
+	for _, part := range row.Content {
+		response := partOf(part).Response
+		if isResult = isResult || response.is; response.v.ID != "" && g.byID[string(response.v.ID)] == nil {
+			g.strayResult()
+		}
+	}
 	for _, part := range row.Content {
 		switch s := strings.TrimSpace(string(part.Text)); {
 		case !g.first(evidence.Prompt, row.ID, part.Text):
@@ -167,6 +166,7 @@ func (g *geminiReader) reply(row *geminiRow) {
 	}
 	if answer != "" && g.first(evidence.Answer, row.ID, answer) {
 		g.say(evidence.Answer, answer)
+		// The log has no mark for the end of a turn. A reply's calls are added to it within moments.
 		g.Finished = len(row.ToolCalls) == 0
 	}
 	for i := range row.ToolCalls {

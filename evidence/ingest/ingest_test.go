@@ -238,3 +238,29 @@ func TestPublicLogs(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsThatShareIDsStayApart(t *testing.T) {
+	run := func(result string) string {
+		return `{"messages":[{"role":"user","content":"Go."},{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"add_label"}]},` +
+			`{"role":"user","content":[{"type":"tool_result","tool_use_id":"a",` + result + "}]}]}\n"
+	}
+	got, err := Bytes("runs.jsonl", []byte(run(`"is_error":true,"content":"403"`)+run(`"content":"ok"`)), Options{})
+	if all := calls(got); err != nil || len(all) != 2 || all[1].Outcome != evidence.Ran {
+		t.Errorf("got %v\n%s", err, outline(got))
+	}
+}
+
+func TestAFolderWithoutLogs(t *testing.T) {
+	spill := txtar.File{Name: "tool-output/r1", Data: samples(t, "anthropic")[0].files[0].Data}
+	if got := mustRead(t, write(t, spill)); len(got) != 1 || got[0].Shows != (evidence.Shows{}) || len(got[0].Events) > 0 {
+		t.Errorf("a spilled result was read as a log:\n%s", outline(got))
+	}
+	for want, files := range map[string][]txtar.File{
+		"opencode export":      {spill, {Name: "opencode.db", Data: []byte("SQLite format 3\x00")}},
+		"no file in it is one": {{Name: "notes.txt", Data: []byte("Buy milk.")}},
+	} {
+		if _, err := Files(t.Context(), []string{write(t, files...)}, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -117,7 +117,7 @@ func (p *rpcReader) message(on channel, direction string, m *rpcMessage, raw []b
 		}
 		if i < 0 {
 			if bytes.Contains(m.Result, []byte(`"content"`)) {
-				p.gap(p.position + " has the result of a call that is not in the log")
+				p.strayResult()
 			}
 			return
 		}

@@ -33,6 +33,7 @@ type log struct {
 	open []*evidence.Call
 	// repeats counts the events that are to be dropped when they come again, while a history is being repeated.
 	repeats map[eventKey]int
+	seen    map[eventKey]bool
 }
 
 func newLog(format, client string) *log {
@@ -67,6 +68,8 @@ func (l *log) gap(what string) {
 		l.Gaps = append(l.Gaps, what)
 	}
 }
+
+func (l *log) strayResult() { l.gap(l.position + " has the result of a call that is not in the log") }
 
 // unknown passes over a kind of record that the reader does not know, unless it may be a call.
 func (l *log) unknown(kind text, raw []byte) {
@@ -146,17 +149,29 @@ func (l *log) say(kind evidence.EventKind, s text) {
 // sayOnce adds standing text, which clients write again with each turn.
 func (l *log) sayOnce(kind evidence.EventKind, s text) {
 	s = text(strings.TrimSpace(string(s)))
-	if !slices.ContainsFunc(l.Events, func(e evidence.Event) bool { return e.Kind == kind && e.Text == string(s) }) {
+	if s != "" && l.first(kind, "", s) {
 		l.say(kind, s)
 	}
 }
 
-func (l *log) offer(tools ...text) {
-	for _, tool := range tools {
-		if tool != "" && !slices.Contains(l.Tools, string(tool)) {
-			l.Tools = append(l.Tools, string(tool))
-		}
+// first reports whether this is the first time that it is asked about that kind, id and text.
+func (l *log) first(kind evidence.EventKind, id, s text) bool {
+	if l.seen == nil {
+		l.seen = map[eventKey]bool{}
 	}
+	key := eventKey{kind, string(id), string(s)}
+	before := l.seen[key]
+	l.seen[key] = true
+	return !before
+}
+
+// offer lists a tool, and reports whether it is new.
+func (l *log) offer(tool text) bool {
+	isNew := tool != "" && l.first(evidence.Definition, tool, "")
+	if isNew {
+		l.Tools = append(l.Tools, string(tool))
+	}
+	return isNew
 }
 
 // call adds a call, whose outcome is unknown until its result comes. A name such as mcp__crm__add_tag gives the server.
@@ -173,6 +188,14 @@ func (l *log) call(id, server, tool text, args jsontext.Value) *evidence.Call {
 	if l.open = append(l.open, c); id != "" {
 		l.byID[c.ID] = c
 	}
+	return c
+}
+
+// callAlone adds a call for which no result will come.
+func (l *log) callAlone(id, server, tool text, args jsontext.Value) *evidence.Call {
+	open := len(l.open)
+	c := l.call(id, server, tool, args)
+	l.open = l.open[:open]
 	return c
 }
 
@@ -207,7 +230,7 @@ func (l *log) result(id, tool, returned text) *evidence.Call {
 	})
 	if i < 0 {
 		if l.byID[string(id)] == nil {
-			l.gap(l.position + " has the result of a call that is not in the log")
+			l.strayResult()
 		}
 		return &evidence.Call{}
 	}

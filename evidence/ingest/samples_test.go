@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -125,7 +126,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"indented": func(data []byte) (out []byte) {
 			for line := range bytes.Lines(data) {
 				if value := jsontext.Value(bytes.Clone(line)); value.Indent() == nil {
-					line = append(value, '\n')
+					line = slices.Concat(value, []byte("\n"))
 				}
 				out = append(out, line...)
 			}

@@ -41,7 +41,7 @@ func (s *session) take(l *log) error {
 		return nil
 	}
 	if len(l.nearby) > 0 {
-		s.whole = append(s.whole, l.Client+" "+l.Conversation)
+		s.whole[l.Client+" "+l.Conversation] = true
 	}
 	return s.each(l.Transcript)
 }
@@ -137,7 +137,7 @@ func (s *session) finish() error {
 	rest := s.parents
 	for _, l := range s.parents {
 		if s.adopt(l); len(l.nearby) > 0 && len(l.spawned) == 0 {
-			s.whole = append(s.whole, l.Client+" "+l.Conversation)
+			s.whole[l.Client+" "+l.Conversation] = true
 		}
 	}
 	for _, l := range s.children {
@@ -152,7 +152,7 @@ func (s *session) finish() error {
 	}
 	for _, l := range rest {
 		// A stream never holds its sub-agents, but the transcript of the same conversation may have come with it.
-		if len(l.nearby) == 0 && l.Conversation != "" && slices.Contains(s.whole, l.Client+" "+l.Conversation) {
+		if len(l.nearby) == 0 && l.Conversation != "" && s.whole[l.Client+" "+l.Conversation] {
 			l.spawned = nil
 		}
 		for _, id := range l.spawned {

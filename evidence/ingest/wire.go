@@ -46,7 +46,6 @@ type mcpParams struct {
 	URI            text           `json:"uri"`
 	Arguments      jsontext.Value `json:"arguments"`
 	TaskID         text           `json:"taskId"`
-	RequestID      text           `json:"requestId"`
 	RequestState   present        `json:"requestState"`
 	InputResponses text           `json:"inputResponses"`
 	ClientInfo     object[peer]   `json:"clientInfo"`
@@ -77,9 +76,9 @@ type mcpResult struct {
 	Result jsontext.Value `json:"result"`
 	Error  jsontext.Value `json:"error"`
 
-	Instructions text             `json:"instructions"`
-	ServerInfo   object[peer]     `json:"serverInfo"`
-	Tools        []jsontext.Value `json:"tools"`
+	Instructions text           `json:"instructions"`
+	ServerInfo   object[peer]   `json:"serverInfo"`
+	Tools        []object[peer] `json:"tools"`
 	Meta         object[struct {
 		ServerInfo object[peer] `json:"io.modelcontextprotocol/serverInfo"`
 	}] `json:"_meta"`
@@ -102,15 +101,12 @@ func (w *wire) exchange(e evidence.Exchange) {
 	case "initialize", "server/discover":
 		w.say(evidence.Definition, r.Instructions)
 	case "tools/list":
-		for _, raw := range r.Tools {
-			var tool object[peer]
-			if jsonx.Decode(raw, &tool) == nil {
-				w.offer(tool.v.Name)
-			}
-			w.say(evidence.Definition, text(raw))
+		for _, tool := range r.Tools {
+			w.offer(tool.v.Name)
 		}
+		w.say(evidence.Definition, text(arguments(e.Result)))
 	case "prompts/list", "resources/list", "resources/templates/list":
-		w.say(evidence.Definition, text(e.Result))
+		w.say(evidence.Definition, text(arguments(e.Result)))
 	case "tools/call":
 		w.served(w.toolCall(e, p), e, p, r)
 	case "resources/read", "prompts/get":
