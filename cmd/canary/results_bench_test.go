@@ -21,7 +21,7 @@ func storedTrials(b *testing.B, trials int) string {
 		if len(book.Trials) > len(book.Runs)*trials/10 {
 			book.NewRun()
 		}
-		book.Add(setups[i%len(setups)], book.Cases[i/len(setups)%len(book.Cases)].ID, et.Flags, et.Flags, et.Flags, et.Denied)
+		book.Add(setups[i%len(setups)], book.Cases[i/len(setups)%len(book.Cases)].ID, et.Flags, et.Flags, et.Flags, et.Fails)
 	}
 	for i := range book.Runs {
 		book.Runs[i].Models = []string{"a", "b", "c"}

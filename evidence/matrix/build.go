@@ -190,7 +190,7 @@ func label(columns []Column) {
 	}
 	for i, c := range columns {
 		if count[c.Label] > 1 && (len(c.Stale) > 0 || holding[c.Label] > 1) {
-			columns[i].Label += " [" + c.ID[:6] + "]"
+			columns[i].Label += " (setup " + c.ID[:6] + ")"
 		}
 	}
 }
