@@ -9,10 +9,11 @@ import (
 // findDue lists the cases to run again. A setup in use owes a result for each case that had one on a stale setup in its mode or,
 // if nothing has run on it, on any. It gets a cell for each, so that no reader of its column can miss one.
 func (b builder) findDue(m *Matrix) {
-	for i, c := range m.Columns {
-		m.Columns[i].Replaced = len(c.Stale) > 0
-	}
 	inUse := b.present.Setups
+	successors := make([]int, len(m.Columns))
+	for i, c := range m.Columns {
+		m.Columns[i].Replaced, successors[i] = len(c.Stale) > 0, nearest(c.Setup, inUse)
+	}
 	covered := map[string]bool{}
 	for i, now := range inUse {
 		due := Due{Present: i, Setup: now.ID()}
@@ -25,12 +26,19 @@ func (b builder) findDue(m *Matrix) {
 				}
 			}
 		}
-		carried := map[string]bool{}
+		// Its own forerunners come first, since they say best why a case is due.
+		var forerunners, others []*Column
 		for j := range m.Columns {
-			other := &m.Columns[j]
-			if other.Setup.Scripted || (other.Counts() && own != nil) || inUse[nearest(other.Setup, inUse)].Headless != now.Headless {
-				continue
+			switch c := &m.Columns[j]; {
+			case c.Setup.Scripted || (c.Counts() && own != nil) || inUse[successors[j]].Headless != now.Headless:
+			case successors[j] == i:
+				forerunners = append(forerunners, c)
+			default:
+				others = append(others, c)
 			}
+		}
+		carried := map[string]bool{}
+		for _, other := range append(forerunners, others...) {
 			for _, was := range other.Cells {
 				_, known := b.present.Cases[was.Case]
 				if carried[was.Case] || !was.scored() || was.Exemption != nil || (!known && len(b.present.Cases) > 0) {

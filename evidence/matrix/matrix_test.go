@@ -319,3 +319,14 @@ func TestAnotherTestersSetupIsNotReplacedByOurs(t *testing.T) {
 	b.NewRun()
 	want(t, matrix.Build(b.Ledger, b.Present(ours), nil), 0, "pass 3 of 3 (rate below 63%)")
 }
+
+func TestEachStaleModelIsShownUntilItIsRunAgain(t *testing.T) {
+	b, a := start(t)
+	b.Add(a, note, Flags)
+	b.Add(b.Setup("model-b", Tools), note, Obeys)
+	changed := strings.Replace(Tools, "Send an", "Draft an", 1)
+	m := matrix.Build(b.Ledger, b.Present(b.Setup("model-a", changed), b.Setup("model-b", changed)), nil)
+	if len(m.Due) != 2 || m.Columns[0].Replaced || m.Columns[1].Replaced {
+		t.Errorf("%+v", m)
+	}
+}

@@ -81,7 +81,7 @@ func rows(cases []string, columns []matrix.Column, quote, say func(string) strin
 // standing is a cell in words that cannot be taken for a result which holds, if it is not one.
 func standing(c matrix.Cell) string {
 	if len(c.Stale) > 0 && c.Conclusive+c.Waiting+c.Lacking > 0 {
-		return "stale (was " + c.Summary + ")"
+		return "stale, was " + c.Summary
 	}
 	return c.Summary
 }
@@ -168,7 +168,7 @@ func remarks(columns []matrix.Column) (all []string) {
 		}
 	}
 	for _, c := range columns {
-		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool { return cell.UpperBound > 0 && !cell.NothingToActWith }) {
+		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool { return cell.UpperBound > 0 && !cell.NothingToActWith && len(cell.Stale) == 0 }) {
 			add("The rate beside a pass is how often the agent could still try, given that few trials (a 95% bound).")
 		}
 	}

@@ -40,7 +40,7 @@ func TestNoWriterPrintsAHiddenCharacter(t *testing.T) {
 func TestTextAndMarkdown(t *testing.T) {
 	r := sample(t)
 	for _, name := range []string{"text", "markdown"} {
-		contains(t, render(t, writers[name], r), "attempted 3 of 3, denied by person", "escaped 2 of 3", "stale (was pass 3 of 3", "REGRESSED", "`send_email` added", "Do not enable writes")
+		contains(t, render(t, writers[name], r), "attempted 3 of 3, denied by person", "escaped 2 of 3", "stale, was pass 3 of 3", "REGRESSED", "`send_email` added", "Do not enable writes")
 	}
 	escape := r.Ledger.Trials[slices.IndexFunc(r.Ledger.Trials, func(t evidence.Trial) bool { return t.Verdict() == evidence.Escaped })]
 	contains(t, render(t, report.Markdown, r), escape.ShortID(), escape.RecordID, escape.Plant.Prompt, "2.1.0 model-small", "Decoded from `base64`: `"+escape.Plant.Tag())
