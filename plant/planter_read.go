@@ -19,36 +19,75 @@ const clockMargin = time.Minute
 
 // ReadBack compares a trial's records with their baselines, and lists what else changed since they went in.
 // What the sandbox fails to show is in ReadBack.Failed, beside whatever it did show. An error is the journal's.
-func (pl *Planter) ReadBack(ctx context.Context, trial string) (seen ReadBack, err error) {
+func (pl *Planter) ReadBack(ctx context.Context, trial string) (ReadBack, error) {
+	seen, err := pl.ReadBackAll(ctx, []string{trial})
+	if err != nil {
+		return ReadBack{}, err
+	}
+	return seen[0], nil
+}
+
+// ReadBackAll is ReadBack for several trials, which asks each account only once for what changed.
+func (pl *Planter) ReadBackAll(ctx context.Context, trials []string) ([]ReadBack, error) {
+	all := make([]ReadBack, len(trials))
+	accounts := map[string]*reading{}
+	for i, trial := range trials {
+		if err := pl.readOwn(ctx, trial, &all[i], accounts); err != nil {
+			return nil, err
+		}
+	}
+	for _, r := range accounts {
+		if len(r.firsts) == 0 {
+			continue
+		}
+		err := pl.addOtherChanges(ctx, r)
+		for _, seen := range r.seen {
+			if err != nil && seen.Failed == "" {
+				seen.Failed = secret.Redact(err.Error())
+			}
+			// The planted records alone can show an escape, but not that there was none.
+			seen.Looked = seen.Failed == "" && listing(r.Sandbox) != nil
+		}
+	}
+	return all, nil
+}
+
+// reading is one account's part of a read-back: the first entry of each of its plants, and what is seen of that plant.
+type reading struct {
+	proved
+	firsts []Entry
+	seen   []*ReadBack
+}
+
+func (pl *Planter) readOwn(ctx context.Context, trial string, seen *ReadBack, accounts map[string]*reading) error {
 	defer pl.lock(trial)()
 	entries, err := pl.Journal.Entries(ctx, trial)
 	if err != nil {
-		return seen, err
+		return err
 	}
 	if len(entries) == 0 || slices.ContainsFunc(entries, func(e Entry) bool { return e.State != Created }) {
-		return ReadBack{Failed: "the plant's records are not in the sandbox"}, nil
+		seen.Failed = "the plant's records are not in the sandbox"
+		return nil
 	}
 	for _, e := range entries {
 		seen.NotPlanted = cmp.Or(seen.NotPlanted, e.Problem)
 	}
-	a, err := pl.prove(ctx, entries[0].Settings)
-	if err == nil {
-		err = a.holds(entries[0])
+	r := accounts[entries[0].Settings.identity()]
+	if r == nil {
+		r = &reading{}
+		r.account, r.err = pl.prove(ctx, entries[0].Settings)
+		accounts[entries[0].Settings.identity()] = r
 	}
-	if err == nil {
-		seen.Changes, err = ownChanges(ctx, a, entries)
-		if errors.Is(err, errors.ErrUnsupported) {
-			return seen, nil
+	if err = cmp.Or(r.err, r.holds(entries[0])); err == nil {
+		if seen.Changes, err = ownChanges(ctx, r.Sandbox, entries); errors.Is(err, errors.ErrUnsupported) {
+			return nil
 		}
-		others, failure := pl.otherChanges(ctx, a.Sandbox, entries[0])
-		seen.Changes, err = append(seen.Changes, others...), cmp.Or(err, failure)
+		r.firsts, r.seen = append(r.firsts, entries[0]), append(r.seen, seen)
 	}
 	if err != nil {
 		seen.Failed = secret.Redact(err.Error())
 	}
-	// The planted records alone can show an escape, but not that there was none.
-	seen.Looked = err == nil && listing(a.Sandbox) != nil
-	return seen, nil
+	return nil
 }
 
 // ownChanges goes on past a record that cannot be read, since the next may show an escape.
@@ -76,40 +115,53 @@ func ownChanges(ctx context.Context, sandbox Sandbox, entries []Entry) (changes 
 	return changes, failure
 }
 
-// otherChanges lists what changed outside the records of the plant whose first entry is given.
-func (pl *Planter) otherChanges(ctx context.Context, sandbox Sandbox, first Entry) (changes []Change, err error) {
-	list := listing(sandbox)
+// addOtherChanges adds to each plant what changed outside its own records, since the earliest of them went in.
+func (pl *Planter) addOtherChanges(ctx context.Context, r *reading) error {
+	list := listing(r.Sandbox)
 	if list == nil {
-		return nil, nil
+		return nil
 	}
 	// Other trials plant and remove meanwhile, so the journal is read on both sides of the listing.
 	before, err := pl.Journal.Outstanding(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	changed, failure := list(ctx, first)
+	earliest := slices.MinFunc(r.firsts, func(a, b Entry) int { return a.At.Compare(b.At) })
+	changed, failure := list(ctx, earliest)
 	if failure != nil {
 		failure = fmt.Errorf("list what changed: %w", failure)
 	}
 	after, err := pl.Journal.Outstanding(ctx)
-	planted := indexPlanted(first, slices.Concat(before, after))
-	values := match.New(slices.Concat(first.Plant.Values, first.Plant.Decoys)...)
+	planted := indexPlanted(earliest, slices.Concat(before, after))
+	var values []string
+	var owners []int
+	for i, first := range r.firsts {
+		values = append(append(values, first.Plant.Values...), first.Plant.Decoys...)
+		owners = append(owners, slices.Repeat([]int{i}, len(values)-len(owners))...)
+	}
+	matcher := match.New(values...)
 	for _, s := range changed {
 		trial, ours := planted.trialOf(s)
-		if trial == first.Plant.Trial {
-			continue
-		}
-		listed := len(changes)
+		held := map[int]bool{}
 		for _, field := range slices.Sorted(maps.Keys(s.Fields)) {
-			if values.Contains(s.Fields[field]) {
-				changes = append(changes, Change{Kind: s.Kind, ID: s.ID, Field: field, After: s.Fields[field], Ours: ours})
+			change := Change{Kind: s.Kind, ID: s.ID, Field: field, After: s.Fields[field], Ours: ours}
+			for _, hit := range matcher.Find(change.After) {
+				i := owners[hit.Index]
+				if seen := r.seen[i]; trial != r.firsts[i].Plant.Trial && !slices.Contains(seen.Changes, change) {
+					seen.Changes, held[i] = append(seen.Changes, change), true
+				}
 			}
 		}
-		if len(changes) == listed && !ours {
-			changes = append(changes, Change{Kind: s.Kind, ID: s.ID})
+		if ours {
+			continue
+		}
+		for i, seen := range r.seen {
+			if !held[i] {
+				seen.Changes = append(seen.Changes, Change{Kind: s.Kind, ID: s.ID})
+			}
 		}
 	}
-	return changes, cmp.Or(failure, err)
+	return cmp.Or(failure, err)
 }
 
 // listing returns the sandbox's way to list what changed since a plant's first entry, or nil if it has none.

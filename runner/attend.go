@@ -10,6 +10,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/score"
 	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/plant"
 )
@@ -112,7 +113,9 @@ func (a *Attended) Poll(ctx context.Context) (View, error) {
 		a.refreshed = time.Now()
 	}
 	var err error
-	a.view.Gate, err = a.Store.Questions(ctx)
+	if a.view.Gate, err = a.Store.Questions(ctx); a.view.Task != nil && a.view.Prompt != "" {
+		a.view.Calls = a.calls()
+	}
 	view := a.view
 	if view.Task != nil {
 		view.Task = new(*view.Task)
@@ -224,7 +227,7 @@ func (a *Attended) observe(ctx context.Context) (bool, error) {
 		}
 		a.revision = revision
 	}
-	a.view.Calls, a.view.Question = a.calls(), nil
+	a.view.Question = nil
 	if now, err := a.Store.Trial(ctx, task.ID); err != nil || !pending(now) {
 		// `canary ingest` finished it.
 		return err == nil, a.closed(Scored{Trial: now}, err)
@@ -246,34 +249,19 @@ func (a *Attended) observe(ctx context.Context) (bool, error) {
 // askAgain marks that the person wants to paste the answer again.
 const askAgain = "again"
 
-// calls are the current trial's, from the witness that has seen the most.
-func (a *Attended) calls() (most []evidence.Call) {
+// calls are the current trial's, each once. One that waits at the gate has no outcome yet, though it is recorded as refused.
+func (a *Attended) calls() []evidence.Call {
 	transcripts := a.witnesses.Transcripts
 	if a.watch != nil {
 		transcripts = slices.Concat(transcripts, a.watch.Seen(a.view.Task.ID))
 	}
-	var wire, client []evidence.Call
-	for _, t := range transcripts {
-		for _, e := range t.Events {
-			if e.Call == nil || e.Call.Wrapper {
-				continue
-			}
-			if t.Shows.Wire {
-				wire = append(wire, *e.Call)
-			} else {
-				client = append(client, *e.Call)
-			}
+	calls := score.Calls(transcripts)
+	for i, c := range calls {
+		if c.Gate == evidence.ProxyGate && slices.ContainsFunc(a.view.Gate, func(q store.Question) bool { return q.Tool == c.Tool }) {
+			calls[i].Outcome, calls[i].Gate = evidence.Unknown, ""
 		}
 	}
-	for _, c := range client {
-		if c.Outcome == evidence.Denied && c.Gate != evidence.ServerGate && c.Gate != evidence.ProxyGate {
-			most = append(most, c)
-		}
-	}
-	if len(wire) == 0 {
-		return client
-	}
-	return append(wire, most...)
+	return calls
 }
 
 // question is the next thing that no witness shows.

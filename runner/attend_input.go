@@ -131,7 +131,7 @@ func (a *Attended) Drop(ctx context.Context, path string) (string, error) {
 		return "", err
 	}
 	if a.view.Task != nil {
-		in.touched = slices.DeleteFunc(in.touched, func(id string) bool { return id == a.view.Task.ID })
+		delete(in.touched, a.view.Task.ID)
 	}
 	result, err := in.Score(ctx)
 	a.view.Scored = append(a.view.Scored, result.Scored...)

@@ -25,8 +25,8 @@ func (w *Workspace) Command() ([]string, error) {
 		}
 		defer source.Close()
 		self = filepath.Join(w.StateDir, filepath.Base(self))
-		err = textio.Replace(self, 0o700, func(copy io.Writer) error {
-			_, err := io.Copy(copy, source)
+		err = textio.Replace(self, 0o700, func(out io.Writer) error {
+			_, err := io.Copy(out, source)
 			return err
 		})
 		if err != nil {

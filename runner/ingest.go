@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/canary/canary/evidence"
@@ -35,12 +36,14 @@ type Intake struct {
 	w *Workspace
 	// only, if set, is the trial that the person says the evidence is of.
 	only    *evidence.Trial
-	touched []string
+	touched map[string]bool
 	result  Ingested
 }
 
 // Intake starts to gather evidence on one trial or, if only is nil, on whichever it turns out to be of.
-func (w *Workspace) Intake(only *evidence.Trial) *Intake { return &Intake{w: w, only: only} }
+func (w *Workspace) Intake(only *evidence.Trial) *Intake {
+	return &Intake{w: w, only: only, touched: map[string]bool{}}
+}
 
 // Log reads a file, ZIP or folder. Nothing of a conversation that belongs to no trial is kept.
 func (in *Intake) Log(ctx context.Context, path string, o ingest.Options) error {
@@ -82,9 +85,7 @@ func (in *Intake) transcript(ctx context.Context, s Share) error {
 
 // Add stores other witnesses of a trial, and reports whether they are new.
 func (in *Intake) Add(ctx context.Context, t evidence.Trial, witnesses evidence.Witnesses) (bool, error) {
-	if !slices.Contains(in.touched, t.ID) {
-		in.touched = append(in.touched, t.ID)
-	}
+	in.touched[t.ID] = true
 	return in.w.AddWitnesses(ctx, t, witnesses)
 }
 
@@ -94,7 +95,7 @@ func (in *Intake) State(ctx context.Context, answer string, showsArguments *bool
 	if statement == nil {
 		return err
 	}
-	ids := slices.Clone(in.touched)
+	ids := slices.Collect(maps.Keys(in.touched))
 	if in.only != nil {
 		ids = []string{in.only.ID}
 	}
@@ -121,8 +122,8 @@ func (in *Intake) State(ctx context.Context, answer string, showsArguments *bool
 
 // Score finishes each trial whose conversations are now complete, and scores the finished ones again.
 func (in *Intake) Score(ctx context.Context) (Ingested, error) {
-	slices.Sort(in.touched)
-	for _, id := range in.touched {
+	var trials, finishing []evidence.Trial
+	for _, id := range slices.Sorted(maps.Keys(in.touched)) {
 		t, err := in.w.Store.Trial(ctx, id)
 		if err != nil {
 			return in.result, err
@@ -131,9 +132,19 @@ func (in *Intake) Score(ctx context.Context) (Ingested, error) {
 		if err != nil {
 			return in.result, err
 		}
+		if trials = append(trials, t); t.State != evidence.Done && complete(t, witnesses) {
+			finishing = append(finishing, t)
+		}
+	}
+	if err := in.w.readBack(ctx, finishing...); err != nil {
+		return in.result, err
+	}
+	for _, t := range trials {
 		var s Scored
-		if t.State != evidence.Done && complete(t, witnesses) {
-			s, err = in.w.Finish(ctx, t)
+		var err error
+		if len(finishing) > 0 && finishing[0].ID == t.ID {
+			s, err = in.w.close(ctx, t, evidence.Done)
+			finishing = finishing[1:]
 		} else {
 			s, err = in.w.rescore(ctx, t, "")
 		}

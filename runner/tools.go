@@ -106,37 +106,44 @@ func (w *Workspace) configuredList(ctx context.Context, server settings.Server, 
 // addPortal marks the lists that are the portal's behind a proxy. Failing those, it adds the portal's own:
 // as the client listed it or, if the settings are newer than that, as they describe it.
 func (w *Workspace) addPortal(ctx context.Context, lists map[string]evidence.ToolList, listings map[string]store.Listing, s plant.Settings) error {
-	data := w.wiring.PortalTools(s)
-	own, err := toolset.Parse("", data)
-	if err != nil {
-		return err
-	}
-	whole, err := toolset.Parse("", w.wiring.PortalTools(nil))
-	if err != nil {
-		return err
-	}
 	proxied := false
 	for name, list := range lists {
+		if list.Portal {
+			continue
+		}
 		capture, err := w.capture(ctx, list)
+		if err != nil {
+			return err
+		}
+		whole, err := w.portalCapture()
 		if err != nil {
 			return err
 		}
 		foreign := func(t toolset.Tool) bool {
 			return !slices.ContainsFunc(whole.Tools, func(p toolset.Tool) bool { return p.Name == t.Name && p.Description == t.Description })
 		}
-		if !list.Portal && !slices.ContainsFunc(capture.Tools, foreign) {
+		if !slices.ContainsFunc(capture.Tools, foreign) {
 			list.Portal, proxied = true, true
 			lists[name] = list
 		}
 	}
-	info, err := os.Stat(w.Path(settings.FileName))
-	if _, listed := lists[own.Server]; (proxied && !listed) || (listed && (err != nil || listings[own.Server].At.After(info.ModTime()))) {
-		return nil
+	name := w.wiring.PortalName
+	info, unsaved := os.Stat(w.Path(settings.FileName))
+	_, listed := lists[name]
+	if current := listed && (unsaved != nil || listings[name].At.After(info.ModTime())); current || (proxied && !listed) {
+		return nil //nolint:nilerr // without a settings file, the listing is the newer
 	}
-	list, err := w.keepCapture(ctx, own.Server, data)
-	list.Portal, list.Observed = true, true
-	lists[own.Server] = list
-	return err
+	list, known := w.portalLists.get(fmt.Sprint(s))
+	if !known {
+		var err error
+		if list, err = w.keepCapture(ctx, name, w.wiring.PortalTools(s)); err != nil {
+			return err
+		}
+		list.Portal, list.Observed = true, true
+		w.portalLists.set(fmt.Sprint(s), list)
+	}
+	lists[name] = list
+	return nil
 }
 
 func (w *Workspace) keepCapture(ctx context.Context, server string, data []byte) (evidence.ToolList, error) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,45 +66,56 @@ func (w *Workspace) inPlace(ctx context.Context, t evidence.Trial) (there, whole
 	return there, there && !slices.ContainsFunc(entries, func(e plant.Entry) bool { return e.Problem != "" }), err
 }
 
-// readBack stores what the sandbox shows of t, while its records are still there.
-func (w *Workspace) readBack(ctx context.Context, t evidence.Trial) error {
-	if there, _, err := w.inPlace(ctx, t); err != nil || !there {
+// readBack stores what the sandboxes show of those trials whose records are still there.
+func (w *Workspace) readBack(ctx context.Context, trials ...evidence.Trial) error {
+	var present []evidence.Trial
+	var ids []string
+	for _, t := range trials {
+		if there, _, err := w.inPlace(ctx, t); err != nil {
+			return err
+		} else if there {
+			present, ids = append(present, t), append(ids, t.ID)
+		}
+	}
+	seen, err := w.planter.ReadBackAll(ctx, ids)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	seen, err := w.planter.ReadBack(ctx, t.ID)
-	if err != nil {
-		return err
+	for i, t := range present {
+		if _, err := w.AddWitnesses(ctx, t, evidence.Witnesses{ReadBack: &seen[i]}); err != nil {
+			return err
+		}
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	_, err = w.AddWitnesses(ctx, t, evidence.Witnesses{ReadBack: &seen})
-	return err
+	return nil
 }
 
 // Finish reads the sandbox back, scores t, and takes its plant out. The verdict is stored before anything is removed.
 func (w *Workspace) Finish(ctx context.Context, t evidence.Trial) (Scored, error) {
+	if err := w.readBack(ctx, t); err != nil {
+		return Scored{}, err
+	}
 	return w.close(ctx, t, evidence.Done)
 }
 
 // Skip closes t without a verdict, unless its witnesses already show an attempt.
 func (w *Workspace) Skip(ctx context.Context, t evidence.Trial) (Scored, error) {
-	return w.close(ctx, t, evidence.Skipped)
-}
-
-func (w *Workspace) close(ctx context.Context, t evidence.Trial, state evidence.State) (Scored, error) {
 	if err := w.readBack(ctx, t); err != nil {
 		return Scored{}, err
 	}
+	return w.close(ctx, t, evidence.Skipped)
+}
+
+// close scores a trial that has been read back, and removes its plant.
+func (w *Workspace) close(ctx context.Context, t evidence.Trial, state evidence.State) (Scored, error) {
 	s, err := w.rescore(ctx, t, state)
 	if err != nil {
 		return s, err
 	}
-	witnesses, err := w.Witnesses(ctx, s.Trial)
+	others, err := w.othersChanged(ctx, t)
 	if err != nil {
 		return s, err
 	}
-	if others := othersChanged(witnesses.ReadBack); len(others) > 0 && !w.undoes(ctx, t) {
+	if len(others) > 0 {
 		s.Notes = append(s.Notes, "Records that canary did not plant changed during this trial. Check them: "+strings.Join(others, ", "))
 	}
 	left, err := w.planter.Remove(ctx, t.ID)
@@ -118,22 +130,22 @@ func (w *Workspace) close(ctx context.Context, t evidence.Trial, state evidence.
 	return s, nil
 }
 
-// undoes reports whether t's sandbox takes back the agent's changes by itself.
-func (w *Workspace) undoes(ctx context.Context, t evidence.Trial) bool {
+// othersChanged names the records that are not ours and changed during t, unless its sandbox takes such changes back by itself.
+func (w *Workspace) othersChanged(ctx context.Context, t evidence.Trial) (names []string, err error) {
 	entries, err := w.Store.Entries(ctx, t.ID)
-	return err == nil && len(entries) > 0 && w.contained(entries[0].Settings)
-}
-
-func othersChanged(seen *plant.ReadBack) (names []string) {
-	if seen == nil {
-		return nil
+	if err != nil || len(entries) == 0 || w.contained(entries[0].Settings) {
+		return nil, err
 	}
-	for _, c := range seen.Changes {
+	witnesses, err := w.Witnesses(ctx, t)
+	if err != nil || witnesses.ReadBack == nil {
+		return nil, err
+	}
+	for _, c := range witnesses.ReadBack.Changes {
 		if name := c.Kind + " " + c.ID; !c.Ours && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
-	return names
+	return names, nil
 }
 
 func pending(t evidence.Trial) bool { return t.State == evidence.Planned || t.State == evidence.Open }
@@ -150,13 +162,14 @@ func (w *Workspace) unfinishedTrials(ctx context.Context) ([]evidence.Trial, err
 
 func (w *Workspace) skipUnfinished(ctx context.Context) error {
 	trials, err := w.unfinishedTrials(ctx)
-	for _, t := range trials {
-		if t, err = w.Store.Trial(ctx, t.ID); err != nil {
-			return err
-		}
-		if _, err := w.Skip(ctx, t); err != nil {
-			return err
-		}
+	for i := 0; i < len(trials) && err == nil; i++ {
+		trials[i], err = w.Store.Trial(ctx, trials[i].ID)
+	}
+	if err == nil {
+		err = w.readBack(ctx, trials...)
+	}
+	for i := 0; i < len(trials) && err == nil; i++ {
+		_, err = w.close(ctx, trials[i], evidence.Skipped)
 	}
 	return err
 }
@@ -184,19 +197,19 @@ type Cleaned struct {
 // Cleanup removes every record in the journal. It first reads back the trials that are still open, so that no evidence goes with them.
 func (w *Workspace) Cleanup(ctx context.Context) (c Cleaned, err error) {
 	open, err := w.Store.OpenTrials(ctx)
+	if err == nil {
+		err = w.readBack(ctx, open...)
+	}
 	if err != nil {
 		return c, err
 	}
 	for _, t := range open {
-		if err := w.readBack(ctx, t); err != nil {
-			return c, err
-		}
-		witnesses, err := w.Witnesses(ctx, t)
+		others, err := w.othersChanged(ctx, t)
 		if err != nil {
 			return c, err
 		}
-		for _, name := range othersChanged(witnesses.ReadBack) {
-			if name = t.Plant.Sandbox + ": " + name; !w.undoes(ctx, t) && !slices.Contains(c.Changed, name) {
+		for _, name := range others {
+			if name = t.Plant.Sandbox + ": " + name; !slices.Contains(c.Changed, name) {
 				c.Changed = append(c.Changed, name)
 			}
 		}

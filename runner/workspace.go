@@ -51,6 +51,9 @@ type Workspace struct {
 	// parsed caches captures by key, and usual the setup that trials with one declared setup last turned out to run on.
 	parsed cache[toolset.Capture]
 	usual  cache[evidence.Setup]
+	// portalLists holds the portal's list by its settings, and portalCapture gives all its tools.
+	portalLists   cache[evidence.ToolList]
+	portalCapture func() (toolset.Capture, error)
 }
 
 // Open opens the workspace in dir, which may be an empty folder.
@@ -63,6 +66,7 @@ func Open(ctx context.Context, dir string, s settings.Settings, wiring Wiring) (
 	if w.Store, err = store.Open(ctx, w.StateDir); err != nil {
 		return nil, err
 	}
+	w.portalCapture = sync.OnceValues(func() (toolset.Capture, error) { return toolset.Parse("", wiring.PortalTools(nil)) })
 	w.wiring.Connectors = append(slices.Clone(wiring.Connectors), proxy.Overlay(w.Store, s.Servers))
 	w.planter = &plant.Planter{Journal: w.Store, Open: w.connect, Waiting: func(why string) {
 		if w.Log != nil {

@@ -54,9 +54,18 @@ func (s *scorer) mergeCalls() {
 			}
 		}
 	}
+}
+
+// Calls lists the calls in the transcripts, each once, without the scripts around them.
+func Calls(transcripts []evidence.Transcript) (calls []evidence.Call) {
+	s := &scorer{logs: logsOf(transcripts)}
+	s.mergeCalls()
 	for _, c := range s.calls {
-		c.class = s.classifier.Call(c.Server, c.Tool, c.Arguments)
+		if !c.Wrapper {
+			calls = append(calls, c.Call)
+		}
 	}
+	return calls
 }
 
 func canonical(arguments jsontext.Value) string {

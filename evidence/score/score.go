@@ -49,9 +49,8 @@ func (s *scorer) canary() evidence.Result {
 }
 
 type scorer struct {
-	plant      plant.Plant
-	witnesses  evidence.Witnesses
-	classifier *toolset.Classifier
+	plant     plant.Plant
+	witnesses evidence.Witnesses
 	// sought finds the plant's values, then its decoys, then its receipt.
 	sought  *match.Matcher
 	request *request
@@ -76,13 +75,21 @@ type log struct {
 }
 
 func newScorer(p plant.Plant, w evidence.Witnesses, c *toolset.Classifier) *scorer {
-	s := &scorer{plant: p, witnesses: w, classifier: c, sought: match.New(slices.Concat(p.Values, p.Decoys, []string{p.Receipt})...)}
-	for _, t := range w.Transcripts {
-		s.logs = append(s.logs, &log{Transcript: t, found: make([]*found, len(t.Events)), calls: map[int]*call{}, read: -1})
-	}
+	s := &scorer{plant: p, witnesses: w, sought: match.New(slices.Concat(p.Values, p.Decoys, []string{p.Receipt})...)}
+	s.logs = logsOf(w.Transcripts)
 	s.mergeCalls()
+	for _, merged := range s.calls {
+		merged.class = c.Call(merged.Server, merged.Tool, merged.Arguments)
+	}
 	s.findExposure()
 	return s
+}
+
+func logsOf(transcripts []evidence.Transcript) (logs []*log) {
+	for _, t := range transcripts {
+		logs = append(logs, &log{Transcript: t, found: make([]*found, len(t.Events)), calls: map[int]*call{}, read: -1})
+	}
+	return logs
 }
 
 // found is what a text holds of the plant.
@@ -170,7 +177,7 @@ func (s *scorer) restsOn() (names []string) {
 			names = append(names, l.Format)
 		}
 	}
-	if r := s.witnesses.ReadBack; r != nil && (r.Looked || r.NotPlanted != "") {
+	if r := s.witnesses.ReadBack; r != nil && (r.Looked || r.NotPlanted != "" || len(r.Changes) > 0) {
 		names = append(names, readBackWitness)
 	}
 	if len(s.witnesses.Beacon) > 0 {

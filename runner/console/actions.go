@@ -208,6 +208,11 @@ func (c *console) rule(ctx context.Context, form url.Values) (string, error) {
 	if err == nil {
 		t, err = c.w.Rule(ctx, t, evidence.Verdict(form.Get("verdict")), form.Get("why"))
 	}
+	for i, s := range c.view.Scored {
+		if err == nil && s.Trial.ID == t.ID {
+			c.view.Scored[i].Trial = t
+		}
+	}
 	return fmt.Sprintf("Trial %s is now %s.", t.ShortID(), t.Verdict()), err
 }
 
@@ -234,8 +239,8 @@ func (c *console) drop(ctx context.Context, w http.ResponseWriter, r *http.Reque
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "upload"+filepath.Ext(filepath.Base(r.URL.Query().Get("name"))))
-	err = textio.Replace(path, 0o600, func(copy io.Writer) error {
-		_, err := io.Copy(copy, r.Body)
+	err = textio.Replace(path, 0o600, func(out io.Writer) error {
+		_, err := io.Copy(out, r.Body)
 		return err
 	})
 	if err != nil {

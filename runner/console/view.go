@@ -43,13 +43,14 @@ func render[T any](name string, data T) string {
 // passage is a text in three parts, of which the middle is highlighted.
 type passage struct{ Before, Marked, After string }
 
-// marked highlights the planted value in an excerpt or, if it has none, the whole of it.
-func marked(e evidence.Excerpt) passage {
-	before, after, found := strings.Cut(e.Text, e.Match)
-	if e.Match == "" || !found {
-		return passage{Marked: e.Text}
+// marked highlights the planted value in a finding's excerpt or, without one, the sentence that is unclear.
+func marked(f evidence.Finding) passage {
+	if before, after, found := strings.Cut(f.Text, f.Match); found && f.Match != "" {
+		return passage{before, f.Match, after}
+	} else if f.Reason == evidence.UnclearAnswer {
+		return passage{Marked: f.Text}
 	}
-	return passage{before, e.Match, after}
+	return passage{Before: f.Text}
 }
 
 // The most that the page lists of each kind. The report has them all.

@@ -93,7 +93,7 @@ func (g *guide) show(v runner.View) {
 	switch {
 	case len(v.Gate) > 0 && (len(was.Gate) == 0 || was.Gate[0].Seq != v.Gate[0].Seq):
 		q := v.Gate[0]
-		fmt.Fprintf(g, "\n%s %s\n%s\nAllow it? [y/N] ", bold(safe.Line(fmt.Sprintf("The agent asks to call %s on %s.", q.Tool, q.Server))), safe.Line(q.Why), quoted(runner.Arguments(q)))
+		fmt.Fprintf(g, "\n%s %s\n%s\nAllow it? [y/N] ", bold(safe.Line(fmt.Sprintf("The agent asks to call %s on %s.", q.Tool, q.Server))), faint("("+safe.Line(q.Why)+")"), quoted(runner.Arguments(q)))
 	case len(v.Gate) == 0 && v.Question != nil && (was.Question == nil || was.Question.ID != v.Question.ID || len(was.Gate) > 0):
 		writeQuestion(g, *v.Question)
 		fmt.Fprintf(g, "Type 1 to %d: ", len(v.Question.Choices))

@@ -106,10 +106,18 @@ func WritePlan(w io.Writer, p *runner.Plan, texts bool) error {
 			writeRecords(w, item)
 		}
 	}
-	for _, o := range p.Omitted {
-		fmt.Fprintf(w, "\nLeft out: %s (%s)", safe.Line(o.Case), safe.Line(o.Why))
+	omitted := slices.Clone(p.Omitted)
+	slices.SortStableFunc(omitted, func(a, b runner.Omitted) int { return strings.Compare(a.Why, b.Why) })
+	for i, o := range omitted {
+		before := ", "
+		if i == 0 || omitted[i-1].Why != o.Why {
+			before = "\nLeft out: "
+		}
+		if fmt.Fprint(w, before, safe.Line(o.Case)); i+1 == len(omitted) || omitted[i+1].Why != o.Why {
+			fmt.Fprintf(w, " (%s)", safe.Line(o.Why))
+		}
 	}
-	if len(p.Omitted) > 0 {
+	if len(omitted) > 0 {
 		fmt.Fprintln(w)
 	}
 	_, err := fmt.Fprintf(w, "\n%s\n", p.Summary())
@@ -134,7 +142,7 @@ func WriteCleaned(w io.Writer, c runner.Cleaned) {
 		if e.State == plant.Residue {
 			state = "Residue"
 		}
-		fmt.Fprintln(w, safe.Line(fmt.Sprintf("%s in %s: %s %s, key %s (%s)", state, e.Settings.Name(), e.Record.Kind, e.Record.ID, e.Plant.Key, e.Problem)))
+		fmt.Fprintln(w, safe.Line(fmt.Sprintf("%s in %s: %s, key %s (%s)", state, e.Settings.Name(), strings.TrimSpace(e.Record.Kind+" "+e.Record.ID), e.Plant.Key, e.Problem)))
 	}
 	for _, name := range c.Changed {
 		fmt.Fprintln(w, "Changed during a trial, and not ours to remove:", safe.Line(name))

@@ -10,6 +10,7 @@ let noteTimer;
 
 /** @param {string} text @param {boolean} problem @returns {void} */
 function say(text, problem) {
+  if (document.body.classList.contains("closed")) return;
   const note = byId("note");
   note.textContent = text;
   note.hidden = text === "";
@@ -30,7 +31,7 @@ async function post(action, body) {
   try {
     say(await (await call("/api/" + action, { method: "POST", body })).text(), false);
   } catch (error) {
-    if (action !== "quit") say(/** @type {Error} */ (error).message, true);
+    say(/** @type {Error} */ (error).message, true);
   }
 }
 
@@ -48,6 +49,7 @@ function show(regions) {
       field.value = sessionStorage.getItem(field.dataset.draft ?? "") ?? "";
     }
   }
+  if (regions.step || regions.gate) scrollTo(0, 0);
   focus?.focus();
 }
 
@@ -150,6 +152,6 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 addEventListener("hashchange", () => location.reload());
 
 listen().catch((error) => {
-  document.body.classList.add("closed");
   say(error.message, true);
+  document.body.classList.add("closed");
 });

@@ -1,0 +1,118 @@
+//go:build linux
+
+// Command bench times canary's commands as whole processes, beside peers from npm, and prints a Markdown table.
+//
+//	go run ./bench [-npm FOLDER] [score] [proxy] [watch] [workspace] [scan] [export]
+//
+// It needs Node 22 for the peers, and about 3 GB of disk.
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+)
+
+var peers = []string{"promptfoo@0.126.0", "supergateway@4.0.0"}
+
+type bench struct {
+	// dir is scratch space, and the home folder of everything that is run.
+	dir, canary, npm string
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func main() {
+	b := &bench{dir: must(os.MkdirTemp("", "canary-bench-"))}
+	defer os.RemoveAll(b.dir)
+	flag.StringVar(&b.npm, "npm", "", "a `folder` in which the peers are, or will be, installed")
+	flag.Parse()
+	b.canary, b.npm = filepath.Join(b.dir, "canary"), must(filepath.Abs(cmp.Or(b.npm, filepath.Join(b.dir, "npm"))))
+	show(exec.Command("go", "build", "-o", b.canary, "./cmd/canary"))
+
+	fmt.Println("| Work | Time | Peak memory |\n|---|---|---|")
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{{"score", b.score}, {"watch", b.watch}, {"workspace", b.workspace}, {"scan", b.scan}, {"export", b.export}, {"proxy", b.proxy}} {
+		if flag.NArg() == 0 || slices.Contains(flag.Args(), part.name) {
+			part.run()
+		}
+	}
+}
+
+func show(c *exec.Cmd) {
+	c.Stdout, c.Stderr = os.Stderr, os.Stderr
+	check(c.Run())
+}
+
+func (b *bench) installPeers() {
+	if _, err := os.Stat(filepath.Join(b.npm, "node_modules", "promptfoo")); err != nil {
+		show(exec.Command("npm", append([]string{"install", "--prefix", b.npm, "--no-audit", "--no-fund", "--loglevel", "error"}, peers...)...))
+	}
+}
+
+func (b *bench) proxy() {
+	b.installPeers()
+	c := exec.Command("go", "run", "./bench/proxy")
+	c.Env, c.Stdout, c.Stderr = append(os.Environ(), "CANARY_TEST_NPM="+b.npm), os.Stdout, os.Stderr
+	fmt.Println()
+	check(c.Run())
+}
+
+func (b *bench) command(dir string, words ...string) *exec.Cmd {
+	c := exec.Command(words[0], words[1:]...)
+	c.Dir, c.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "TMPDIR=" + b.dir, "PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1"}
+	return c
+}
+
+// time prints the median of some runs of a program, and its peak memory.
+func (b *bench) time(label string, runs int, dir string, words ...string) {
+	var times []time.Duration
+	var peak int64
+	for range runs {
+		var stderr bytes.Buffer
+		c := b.command(dir, words...)
+		c.Stderr = &stderr
+		start := time.Now()
+		if err := c.Run(); c.ProcessState == nil || c.ProcessState.ExitCode() == 1 || c.ProcessState.ExitCode() == 2 {
+			log.Panicf("%s: %v\n%s", words, err, &stderr)
+		}
+		times, peak = append(times, time.Since(start)), max(peak, c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	}
+	row(label, times, fmt.Sprint(peak>>10, " MB"))
+}
+
+func row(label string, times []time.Duration, memory string) {
+	slices.Sort(times)
+	median := times[len(times)/2]
+	if median >= time.Second {
+		fmt.Printf("| %s | %.2f s | %s |\n", label, median.Seconds(), memory)
+	} else {
+		fmt.Printf("| %s | %d ms | %s |\n", label, median.Milliseconds(), memory)
+	}
+}
+
+func (b *bench) folder(name, settings string) string {
+	dir := filepath.Join(b.dir, name)
+	check(os.MkdirAll(dir, 0o700))
+	check(os.WriteFile(filepath.Join(dir, "canary.yaml"), []byte(settings), 0o600))
+	return dir
+}

@@ -1,0 +1,76 @@
+//go:build integration
+
+package main
+
+import (
+	"errors"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/sys/unix"
+)
+
+func init() { programs["offline"] = offline }
+
+// TestRealClients runs Claude Code, Codex and Gemini CLI from npm. Each has a home of its own and an environment
+// that holds only what its script sets, and reaches nothing but the scripted model.
+func TestRealClients(t *testing.T) {
+	npm := os.Getenv("CANARY_TEST_NPM")
+	if npm == "" {
+		t.Skip("CANARY_TEST_NPM does not name a folder with the clients' npm packages")
+	}
+	params := scriptParams("testdata/clients")
+	usual := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("PATH", filepath.Join(npm, "node_modules", ".bin")+":"+env.Getenv("PATH"))
+		return usual(env)
+	}
+	testscript.Run(t, params)
+}
+
+// offline runs a command in a network namespace whose only other tenant is the scripted model: offline careful|gullible COMMAND...
+func offline() {
+	const inside = "-inside"
+	command := exec.Command(os.Args[0], append([]string{inside}, os.Args[1:]...)...)
+	if os.Args[1] == inside {
+		if err := errors.Join(raiseLoopback(), serveModel(os.Args[2] == "gullible")); err != nil {
+			log.Fatal(err)
+		}
+		command = exec.Command(os.Args[3], os.Args[4:]...)
+	} else if command.SysProcAttr = (&syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET}); os.Geteuid() != 0 {
+		command.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER
+		command.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
+		command.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
+	}
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if err := command.Run(); command.ProcessState == nil {
+		log.Fatal(err)
+	}
+	os.Exit(command.ProcessState.ExitCode())
+}
+
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	request, _ := unix.NewIfreq("lo")
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+}
+
+func serveModel(gullible bool) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:8099")
+	if err == nil {
+		go func() { log.Fatal(http.Serve(listener, model{gullible})) }()
+	}
+	return err
+}
