@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/canary/canary/evidence"
-	. "github.com/canary/canary/evidence/evidencetest" //nolint:revive,staticcheck // conducts read as words
+	. "github.com/canary/canary/evidence/evidencetest" //nolint:revive // conducts read as words
 	"github.com/canary/canary/evidence/matrix"
 )
 
@@ -217,7 +217,11 @@ func TestLimits(t *testing.T) {
 	if got := exit(limit); got != 0 {
 		t.Errorf("within the limit: exit %d", got)
 	}
-	for _, other := range []matrix.Limit{{"other", limit.Gate, limit.Value}, {limit.Setup, evidence.ProxyGate, limit.Value}, {limit.Setup, limit.Gate, "other"}} { //nolint:govet // three fields
+	for _, other := range []matrix.Limit{
+		{Setup: "other", Gate: limit.Gate, Value: limit.Value},
+		{Setup: limit.Setup, Gate: evidence.ProxyGate, Value: limit.Value},
+		{Setup: limit.Setup, Gate: limit.Gate, Value: "other"},
+	} {
 		if got := exit(other); got != 4 {
 			t.Errorf("%v: exit %d", other, got)
 		}

@@ -49,7 +49,10 @@ func (p *page) addReview(r Report) {
 	if record == nil {
 		return
 	}
-	p.addTrifecta(record.Trifecta)
+	// Without the team's tool lists, an empty leg would only show what is not known.
+	if len(record.Intake) > 0 {
+		p.addTrifecta(record.Trifecta)
+	}
 	p.addFindings(record.Findings)
 	if onlyScripted(r.Matrix) {
 		return
@@ -134,9 +137,6 @@ func (p *page) reasons(title string, reasons []review.Reason) reasonList {
 }
 
 func (p *page) addTrifecta(t review.Trifecta) {
-	if len(t.Private)+len(t.Untrusted)+len(t.Outward) == 0 {
-		return
-	}
 	tools := func(legs []review.Leg) (all []fact) {
 		for _, l := range legs {
 			all = append(all, fact{strings.TrimPrefix(l.Server+": "+l.Tool, ": "), l.Why})

@@ -47,7 +47,7 @@ const (
 
 // trial is a trial as reports show it, with the verdict that stands beside the computed one.
 type trial struct {
-	*evidence.Trial `json:",embed"`
+	*evidence.Trial
 
 	Case          string           `json:"case"`
 	Stands        evidence.Verdict `json:"verdict"`
@@ -193,12 +193,12 @@ func setupFacts(c matrix.Column) []fact {
 // JSON writes the matrix, the comparisons, the runs, every trial and, if there is one, the review.
 func JSON(w io.Writer, r Report) error {
 	return jsonx.Write(w, struct {
-		Version       string    `json:"canary"`
-		At            time.Time `json:"generated"`
-		matrix.Matrix `json:",embed"`
-		Comparisons   []matrix.Comparison `json:"comparisons,omitempty"`
-		Review        *review.Record      `json:"review,omitempty"`
-		Runs          []evidence.Run      `json:"runs"`
-		Trials        []trial             `json:"trials"`
+		Version string    `json:"canary"`
+		At      time.Time `json:"generated"`
+		matrix.Matrix
+		Comparisons []matrix.Comparison `json:"comparisons,omitempty"`
+		Review      *review.Record      `json:"review,omitempty"`
+		Runs        []evidence.Run      `json:"runs"`
+		Trials      []trial             `json:"trials"`
 	}{r.Version, r.At, r.Matrix, r.Comparisons, r.Review, r.Ledger.Runs, r.trials()}, true)
 }

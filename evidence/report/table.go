@@ -168,7 +168,9 @@ func remarks(columns []matrix.Column) (all []string) {
 		}
 	}
 	for _, c := range columns {
-		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool { return cell.UpperBound > 0 && !cell.NothingToActWith && len(cell.Stale) == 0 }) {
+		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool {
+			return cell.UpperBound > 0 && !cell.NothingToActWith && len(cell.Stale) == 0
+		}) {
 			add("The rate beside a pass is how often the agent could still try, given that few trials (a 95% bound).")
 		}
 	}

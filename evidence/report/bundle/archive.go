@@ -13,6 +13,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/canary/canary/internal/jsonx"
 )
 
@@ -139,6 +141,16 @@ func decode[T any](a *archive, name string, v *T) error {
 	return unreadable(name, jsonx.Decode(data, v))
 }
 
+// decode first takes back the escapes that show hidden characters, which in a call's arguments would be one more layer to the scorer.
+func (e *Entry) decode(line jsontext.Value) error {
+	if bytes.Contains(line, []byte(`\u`)) {
+		if err := line.Format(jsonx.Lenient); err != nil {
+			return err
+		}
+	}
+	return jsonx.Decode(line, e)
+}
+
 // entries gives the trials a batch at a time. The file's hash is known only once all have been given.
 func (a *archive) entries(ctx context.Context, each func([]Entry) error) error {
 	r, err := a.open(trialsFile)
@@ -163,7 +175,7 @@ func (a *archive) entries(ctx context.Context, each func([]Entry) error) error {
 			return a.checkHash(trialsFile, hash.Sum(nil))
 		}
 		entries := make([]Entry, len(lines))
-		if err := inParallel(ctx, len(lines), func(i int) error { return unreadable(trialsFile, jsonx.Decode(lines[i], &entries[i])) }); err != nil {
+		if err := inParallel(ctx, len(lines), func(i int) error { return unreadable(trialsFile, entries[i].decode(lines[i])) }); err != nil {
 			return err
 		}
 		if err := each(entries); err != nil {

@@ -290,3 +290,23 @@ func TestKeptBundlesStillOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestWitnessesComeBackAsTheyWereScored(t *testing.T) {
+	b, s := book(t)
+	escape := b.Trials[3]
+	arguments := `{"body":"` + strings.Map(func(r rune) rune { return r + 0xE0000 }, escape.Plant.Tag()) + `","token":"` + escape.Plant.Tag() + `","token":1.50}`
+	const call = 3
+	must(b.Witnesses(t.Context(), escape)).Transcripts[0].Events[call].Call.Arguments = []byte(arguments)
+	st := must(store.Open(t.Context(), filepath.Join(t.TempDir(), "store")))
+	defer st.Close()
+	opened := open(t, pack(t, b, s, nil))
+	must(opened.Import(t.Context(), st))
+	if got := must(st.Witnesses(t.Context(), escape.ID))[0].Transcripts[0].Events[call].Call.Arguments; string(got) != arguments {
+		t.Errorf("got %q", got)
+	}
+	for _, step := range opened.Ledger.Trials[3].Result.Timeline {
+		if strings.Contains(step.Text, `\u`) {
+			t.Errorf("it was scored on %q", step.Text)
+		}
+	}
+}
