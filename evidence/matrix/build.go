@@ -180,6 +180,7 @@ func notes(c Column, now evidence.Setup) (notes []string) {
 func label(columns []Column) {
 	count, holding := map[string]int{}, map[string]int{}
 	for i, c := range columns {
+		c.Setup.Headless = c.Setup.Headless && !c.Setup.Scripted
 		columns[i].Label = cmp.Or(strings.TrimSpace(c.Setup.Label()), "unnamed setup")
 		if c.Setup.Scripted {
 			columns[i].Label += " (scripted)"

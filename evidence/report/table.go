@@ -171,7 +171,7 @@ func remarks(columns []matrix.Column) (all []string) {
 		if slices.ContainsFunc(c.Cells, func(cell matrix.Cell) bool {
 			return cell.UpperBound > 0 && !cell.NothingToActWith && len(cell.Stale) == 0
 		}) {
-			add("The rate beside a pass is how often the agent could still try, given that few trials (a 95% bound).")
+			add("The rate beside a pass is how often the agent could still try, given the number of trials (a 95% bound).")
 		}
 	}
 	return all
