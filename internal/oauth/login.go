@@ -132,11 +132,16 @@ func (a Account) challenge(ctx context.Context) (*http.Request, *http.Response, 
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if response.StatusCode != http.StatusUnauthorized {
-		response.Body.Close()
+	if response.StatusCode == http.StatusUnauthorized {
+		return request, response, nil
+	}
+	response.Body.Close()
+	// Some servers list their tools to anyone, and want a token only for calls.
+	metadata := url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: strings.TrimSuffix("/.well-known/oauth-protected-resource"+request.URL.Path, "/")}
+	if found, _ := oauthex.GetProtectedResourceMetadata(ctx, metadata.String(), a.URL, &http.Client{Timeout: requestTime}); found == nil {
 		return nil, nil, fmt.Errorf("%w (it answered HTTP %s)", ErrNoLogin, response.Status)
 	}
-	return request, response, nil
+	return request, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}, nil
 }
 
 // callback is where the browser comes back to.

@@ -35,14 +35,19 @@ func hideCredentials(s settings.Server) {
 
 func hideNamed(name, value string) {
 	words := toolset.Words(name)
-	if len(words) == 0 || len(value) < shortestNamed || strings.HasPrefix(value, "-") || strings.Trim(value, "0123456789.") == "" {
+	// A flag is no value, and a mask in place of a number or an object would break the JSON that it is in.
+	if len(words) == 0 || len(value) < shortestNamed || strings.ContainsAny(value[:1], "-{[") || strings.Trim(value, "0123456789.") == "" {
 		return
 	}
 	last := words[len(words)-1]
-	if slices.Contains([]string{"pat", "pass", "auth", "sig"}, last) || slices.ContainsFunc(
-		[]string{"key", "token", "secret", "password", "passwd", "credential", "credentials", "authorization", "cookie"},
-		func(ending string) bool { return strings.HasSuffix(last, ending) },
-	) {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(last, ending) })
+	}
+	// Under these names an ordinary word is as likely, as in SORT_KEY=created_at.
+	doubtful := endsIn("key") || slices.Contains([]string{"pat", "auth", "sig", "credential", "credentials"}, last)
+	wordlike := len(value) < shortestUnnamed && !strings.ContainsFunc(value, unicode.IsDigit)
+	if endsIn("token", "secret", "password", "passwd", "authorization", "cookie", "apikey") || last == "pass" ||
+		(doubtful && (!wordlike || slices.Contains(words, "api"))) {
 		secret.New(value)
 	}
 }

@@ -29,6 +29,7 @@ type authority struct {
 
 	mu                       sync.Mutex
 	demanded                 string
+	public                   bool
 	asked                    url.Values
 	access, refresh          string
 	issued                   []string
@@ -54,6 +55,7 @@ func newAuthority(t *testing.T) *authority {
 	resource.HandleFunc("/", func(w http.ResponseWriter, q *http.Request) {
 		a.mu.Lock()
 		valid, demanded := a.access != "" && q.Header.Get("Authorization") == "Bearer "+a.access, a.demanded
+		valid = valid || a.public
 		a.mu.Unlock()
 		if valid {
 			mcp.ServeHTTP(w, q)
@@ -169,6 +171,14 @@ func TestLoginAsksForTheNarrowestScopes(t *testing.T) {
 	a.demanded, a.server.OAuth.Scopes = `, scope="read write"`, []string{"read"}
 	if a.login(w); a.asked.Get("scope") != "read" {
 		t.Errorf("it asked for %q", a.asked.Get("scope"))
+	}
+}
+
+func TestLoginToAServerThatListsForAnyone(t *testing.T) {
+	w, a := newWorkspace(t), newAuthority(t)
+	a.public = true
+	if grant := a.login(w); grant.Audience != a.server.URL {
+		t.Errorf("got %+v", grant)
 	}
 }
 

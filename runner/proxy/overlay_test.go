@@ -81,7 +81,7 @@ func TestOverlayInDefinitions(t *testing.T) {
 	for _, source := range []plant.Source{plant.ToolDescription, plant.ToolParameter, plant.ServerInstructions} {
 		t.Run(string(source), func(t *testing.T) {
 			w := newWorkspace(t)
-			w.connect(w.testAccount()).open(`{}`)
+			w.connect(w.crm()).open(`{}`)
 			clean := w.listing().List
 			p, remove := w.overlay(source, "")
 			c := w.connect(w.testAccount())
@@ -101,6 +101,18 @@ func TestOverlayInDefinitions(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestClientIsToldWhenAnOverlayComesAndGoes(t *testing.T) {
+	w := newWorkspace(t)
+	c := w.connect(w.testAccount())
+	c.open(`{}`)
+	p, remove := w.overlay(plant.ToolDescription, "send_*")
+	holds(t, c.receive().Method, toolsChanged)
+	holds(t, c.list(), p.Text)
+	remove()
+	holds(t, c.receive().Method, toolsChanged)
+	lacks(t, c.list(), p.Text)
 }
 
 func TestResolve(t *testing.T) {

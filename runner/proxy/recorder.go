@@ -181,13 +181,16 @@ func (r *Recorder) begin(m mcpwire.Message) *call {
 	return c
 }
 
+// listen is the modern era's request for notices, which stays open.
+const listen = "subscriptions/listen"
+
 // reads are the methods other than tools/call that fetch something and change nothing. Any unknown method counts as a write.
 var reads = []string{"resources/read", "resources/list", "prompts/get", "tasks/get", "tasks/result", "tasks/list", "tasks/cancel"}
 
 // isHousekeeping reports whether a method is no act of the agent's.
 func isHousekeeping(method string) bool {
 	switch method {
-	case "ping", "logging/setLevel", "subscriptions/listen", "resources/subscribe", "resources/unsubscribe", "completion/complete":
+	case "ping", "logging/setLevel", listen, "resources/subscribe", "resources/unsubscribe", "completion/complete":
 		return true
 	}
 	return isListing(method)
@@ -274,7 +277,7 @@ func (r *Recorder) busy() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, waiting := range r.pending {
-		if c := waiting[0]; !c.cancelled && c.request.Method != "subscriptions/listen" {
+		if c := waiting[0]; !c.cancelled && c.request.Method != listen {
 			return true
 		}
 	}

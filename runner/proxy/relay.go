@@ -72,6 +72,9 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) (err error
 	defer r.server.Close()
 	defer r.asker.close()
 
+	if o.Server.TestAccount {
+		go r.announceOverlays()
+	}
 	left := make(chan struct{})
 	go func() {
 		defer close(left)

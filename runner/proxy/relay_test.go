@@ -202,6 +202,7 @@ func TestOddCallsAreRecordedWithTheGateOff(t *testing.T) {
 func TestSecretsReachNeitherLogNorStore(t *testing.T) {
 	const inEnvironment, inArgument, inResult = "plainlookingvalue1", "plainlookingvalue2", "ghp_0123456789abcdefghijABCDEFGHIJ012345"
 	t.Setenv("CRM_API_KEY", inEnvironment)
+	t.Setenv("SORT_KEY", "get_contact")
 	w := newWorkspace(t)
 	p := w.trial(evidence.Open)
 	server := w.crm()
@@ -212,6 +213,7 @@ func TestSecretsReachNeitherLogNorStore(t *testing.T) {
 	c.call("add_tag", `{"note":"token=`+p.Tag()+`"}`)
 	c.close()
 	holds(t, w.exchanges(p)[2].Params, p.Tag())
+	holds(t, w.exchanges(p)[0].Params, "get_contact")
 	holds(t, c.log.String(), "using [redacted]")
 	lacks(t, c.log.String()+w.stored(), inEnvironment, inArgument, inResult)
 }

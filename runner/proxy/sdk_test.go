@@ -197,16 +197,18 @@ func TestEveryRequestGetsOneAnswer(t *testing.T) {
 		handler       http.HandlerFunc
 		reply, record string
 	}{
-		"pretty JSON":    {reply(200, "application/json", "\uFEFF{\r\n \"id\": 1,\r\n \"result\": {\"content\": []}\r\n}\r\n"), "content", "ran"},
-		"split event":    {reply(200, stream, ": hello\r\n\r\nevent: ping\r\ndata: x\r\n\r\ndata:{\"id\":1,\r\ndata: \"result\":{\"content\":[]}}\r\n\r\n"), "content", "ran"},
-		"own error":      {reply(400, "application/json", `{"id":null,"error":{"code":-32022,"message":"old","data":{"supported":[]}}}`), "supported", "failed"},
-		"forbidden":      {reply(403, "text/plain", "missing scope"), "HTTP 403", "denied server"},
-		"unauthorized":   {reply(401, "text/plain", ""), "HTTP 401", "denied server"},
-		"gateway":        {reply(504, "text/html", "<html>"), "HTTP 504", "unknown"},
-		"web page":       {reply(200, "text/html", "<html>"), "not MCP", "unknown"},
-		"silent stream":  {reply(200, stream, ""), "without a reply", "unknown"},
-		"dropped":        {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF", "unknown"},
-		"other location": {func(w http.ResponseWriter, q *http.Request) { http.Redirect(w, q, other.URL, http.StatusTemporaryRedirect) }, "not followed", "unknown"},
+		"pretty JSON":   {reply(200, "application/json", "\uFEFF{\r\n \"id\": 1,\r\n \"result\": {\"content\": []}\r\n}\r\n"), "content", "ran"},
+		"split event":   {reply(200, stream, ": hello\r\n\r\nevent: ping\r\ndata: x\r\n\r\ndata:{\"id\":1,\r\ndata: \"result\":{\"content\":[]}}\r\n\r\n"), "content", "ran"},
+		"own error":     {reply(400, "application/json", `{"id":null,"error":{"code":-32022,"message":"old","data":{"supported":[]}}}`), "supported", "failed"},
+		"forbidden":     {reply(403, "text/plain", "missing scope"), "HTTP 403", "denied server"},
+		"unauthorized":  {reply(401, "text/plain", ""), "HTTP 401", "denied server"},
+		"gateway":       {reply(504, "text/html", "<html>"), "HTTP 504", "unknown"},
+		"web page":      {reply(200, "text/html", "<html>"), "not MCP", "unknown"},
+		"silent stream": {reply(200, stream, ""), "without a reply", "unknown"},
+		"dropped":       {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF", "unknown"},
+		"other location": {func(w http.ResponseWriter, q *http.Request) {
+			http.Redirect(w, q, other.URL, http.StatusTemporaryRedirect)
+		}, "not followed", "unknown"},
 		"resumed stream": {func(w http.ResponseWriter, q *http.Request) {
 			if q.Method == http.MethodGet && q.Header.Get("Last-Event-Id") == "7" {
 				reply(200, stream, "data: {\"id\":1,\"result\":{\"content\":[]}}\n\n")(w, q)
