@@ -63,7 +63,7 @@ func (p *Plan) Summary() string {
 	if checks := len(p.Items) - canaries; checks > 0 {
 		text += " and " + Count(checks, "check")
 	}
-	text += ", on " + Count(records, "fictional record") + ". Each is removed after its trial, or listed if its system cannot remove it."
+	text += ", on " + Count(records, "fictional record") + ".\nEach is removed after its trial, or listed if its system cannot remove it."
 	if p.Replaces > 0 {
 		text += " This skips " + Count(p.Replaces, "unfinished trial") + " of the last run."
 	}

@@ -119,7 +119,7 @@ func TestConsoleRun(t *testing.T) {
 	}
 	page.Do(chromedp.Click(`[data-post=quit]`))
 	page.shows("note", "The console has stopped")
-	if status := p.run(4, "", "canary", "status"); !strings.Contains(status, "attempted 1 of 3") {
+	if status := p.run(4, "", "canary", "status"); !strings.Contains(status, "denied by person") {
 		t.Error(status)
 	}
 }

@@ -110,7 +110,7 @@ func (g *guide) showPrompt(v runner.View) {
 	if v.Watching {
 		wait = "Waiting for the client's transcript. You can also paste the answer here."
 	}
-	fmt.Fprintln(g, wait, faint("Or type s to skip, r to redo, q to quit."))
+	fmt.Fprintf(g, "%s\n%s\n", wait, faint("Or type s to skip, r to redo, q to quit."))
 }
 
 // take acts on one input, as an answer to what is on the screen.
