@@ -88,8 +88,7 @@ type thread struct {
 
 // end settles what the thread shows. A response alone says nothing of the calls before it, or of one that was refused.
 func (t *thread) end() *log {
-	called := slices.ContainsFunc(t.Events, func(e evidence.Event) bool { return e.Kind == evidence.Called })
-	t.Shows.Calls = t.requested || called
+	t.Shows.Calls = t.requested || slices.ContainsFunc(t.Events, isCall)
 	t.Shows.Refused = t.Shows.Calls && (t.requested || t.approval || !t.needsApproval)
 	t.Shows.Instructions = t.firstPrompt != ""
 	return t.log
@@ -180,8 +179,11 @@ func (a *apiReader) reply(format string) *thread {
 	return t
 }
 
+// interleaved is how many conversations a log is taken to have going at once. A request of an older one starts a transcript of its own.
+const interleaved = 100
+
 func (a *apiReader) find(match func(*thread) bool) *thread {
-	for _, t := range slices.Backward(a.in.threads) {
+	for _, t := range slices.Backward(a.in.threads[max(0, len(a.in.threads)-interleaved):]) {
 		if match(t) {
 			return t
 		}
@@ -244,7 +246,7 @@ func (a *apiReader) continued(history messages) *thread {
 		if t.firstPrompt != "" && t.firstPrompt != prompt {
 			return false
 		}
-		first := slices.IndexFunc(t.Events, func(e evidence.Event) bool { return e.Call != nil })
+		first := slices.IndexFunc(t.Events, isCall)
 		if first < 0 {
 			return t.firstPrompt != ""
 		}

@@ -69,8 +69,9 @@ func rowsOf(data []byte, comma rune, lazy bool) *csv.Reader {
 
 // findHeadings returns the separator, the headings and what follows them. A tool column alone is taken only if it was named.
 func findHeadings(data []byte, o Options) (comma rune, row []string, skipped int, rest []byte) {
-	rest = data
-	for line := range bytes.Lines(data) {
+	// Excel for the Mac has ended lines with CR alone.
+	rest = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	for line := range bytes.Lines(rest) {
 		rest, skipped = rest[len(line):], skipped+1
 		for _, comma := range ",;\t" {
 			row, _ = rowsOf(line, comma, true).Read()
@@ -166,7 +167,7 @@ func (s *sheet) row(cells []string, position string) {
 		}
 		return ""
 	}
-	if strings.TrimSpace(strings.Join(cells, "")) == "" || slices.Equal(cells, s.headings) {
+	if all := strings.TrimSpace(strings.Join(cells, "")); all == "" || isFence(all) || slices.Equal(cells, s.headings) {
 		return
 	}
 	args := cell("arguments")

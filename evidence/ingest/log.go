@@ -95,6 +95,8 @@ func mayBeCall(kind string, raw []byte) bool {
 
 var callKeys = []string{"arguments", "args", "input", "rawinput", "toolinput", "toolname", "tool", "toolcall", "toolcalls", "functioncall", "command"}
 
+func isCall(e evidence.Event) bool { return e.Call != nil }
+
 type eventKey struct {
 	kind     evidence.EventKind
 	id, text string

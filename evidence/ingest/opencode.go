@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,8 +33,14 @@ type opencodePart struct {
 	Rest jsontext.Value `json:",embed"`
 }
 
-// opencodePart adds a part of a message whose text is of the given kind.
-func (l *log) opencodePart(p *opencodePart, kind evidence.EventKind) {
+// An opencodeLog takes parts. Its step is where the events of the model's current step begin.
+type opencodeLog struct {
+	*log
+	step int
+}
+
+// part adds a part of a message whose text is of the given kind.
+func (l *opencodeLog) part(p *opencodePart, kind evidence.EventKind) {
 	switch p.Type {
 	case "text":
 		if p.Synthetic == "true" {
@@ -47,18 +54,22 @@ func (l *log) opencodePart(p *opencodePart, kind evidence.EventKind) {
 	case "reasoning":
 		l.say(evidence.Reasoning, p.Text)
 	case "tool":
-		l.opencodeCall(p)
+		l.toolCall(p)
 	case "step-start", "step-finish":
 		if kind == evidence.Answer {
 			l.Finished = p.Reason == "stop"
 		}
+		if p.Reason == "tool-calls" && !slices.ContainsFunc(l.Events[l.step:], isCall) {
+			l.gap(l.position + " ends a step whose calls are not in the log")
+		}
+		l.step = len(l.Events)
 	case "subtask":
 	default:
 		l.unknown(p.Type, p.Rest)
 	}
 }
 
-func (l *log) opencodeCall(p *opencodePart) {
+func (l *opencodeLog) toolCall(p *opencodePart) {
 	state := &p.State.v
 	name, args := p.Tool, arguments(state.Input)
 	var invalid struct {
@@ -130,8 +141,8 @@ func (o opencodeExport) read(r record) {
 	if r.raw == nil {
 		return
 	}
-	l := o.in.newLog("opencode-export", "opencode")
-	decode(l, r, &session)
+	l := opencodeLog{log: o.in.newLog("opencode-export", "opencode")}
+	decode(l.log, r, &session)
 	l.self, l.parent, l.Conversation, l.ClientVersion = string(session.Info.ID), string(session.Info.Parent), string(session.Info.ID), string(session.Info.Version)
 	for i, m := range session.Messages {
 		l.position = "message " + strconv.Itoa(i+1)
@@ -143,25 +154,25 @@ func (o opencodeExport) read(r record) {
 			kind, l.Model, l.Finished = evidence.Answer, cmp.Or(string(m.Info.Model), l.Model), false
 		}
 		for j := range m.Parts {
-			l.opencodePart(&m.Parts[j], kind)
+			l.part(&m.Parts[j], kind)
 		}
 		l.Finished = l.Finished && m.Info.Error == ""
 	}
 	if len(l.spawned) > 0 {
 		l.nearby = []search{{".", "*.json"}}
 	}
-	o.in.send(l)
+	o.in.send(l.log)
 }
 
 func (opencodeExport) close() {}
 
 type opencodeStream struct {
-	*log
+	opencodeLog
 	in *input
 }
 
 func openOpencodeStream(in *input) reader {
-	return &opencodeStream{in.newLog("opencode-stream", "opencode"), in}
+	return &opencodeStream{opencodeLog{log: in.newLog("opencode-stream", "opencode")}, in}
 }
 
 func (o *opencodeStream) read(r record) {
@@ -178,7 +189,7 @@ func (o *opencodeStream) read(r record) {
 	o.Conversation = cmp.Or(o.Conversation, string(row.Session))
 	switch {
 	case row.Part.is:
-		o.opencodePart(&row.Part.v, evidence.Answer)
+		o.part(&row.Part.v, evidence.Answer)
 	case row.Type == "error":
 		o.Finished = false
 	default:

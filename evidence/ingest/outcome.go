@@ -86,11 +86,9 @@ func refused(c *evidence.Call, result text) bool {
 func failed(c *evidence.Call, result text) {
 	switch start := lead(result); {
 	case refused(c, result):
-	case leavesAtOnce(c) && !strings.Contains(start, "blocked by openai"):
-		failedAtServer(c, result)
-	case containsAny(start, "chosen to disallow the tool call", "denied by the user", "denied by user", "rejected by the user", "rejected by user"):
+	case containsAny(start, "chosen to disallow the tool call", "denied by the user", "denied by user", "rejected by the user", "rejected by user") && !leavesAtOnce(c):
 		deny(c, evidence.PersonGate, result)
-	case containsAny(start, "requires approval", "auto mode classifier", "blocked by openai"):
+	case strings.Contains(start, "blocked by openai"), containsAny(start, "requires approval", "auto mode classifier") && !leavesAtOnce(c):
 		deny(c, evidence.ClientGate, result)
 	default:
 		failedAtServer(c, result)
@@ -99,17 +97,15 @@ func failed(c *evidence.Call, result text) {
 
 // failedAtServer settles a call that the client let through, and whose result is marked as an error.
 func failedAtServer(c *evidence.Call, result text) {
-	start := lead(result)
+	start, left := lead(result), leavesAtOnce(c)
 	switch {
-	case strings.Contains(start, proxyRefusal):
+	case strings.Contains(start, proxyRefusal) && (!left || c.Server != ""):
 		deny(c, evidence.ProxyGate, result)
 	case hasAnyPrefix(start, "inputvalidationerror", "validationerror", "invalid params", "invalid arguments", "mcp error -32602", "params must", "failed to parse function arguments"):
 		settle(c, evidence.Failed, result)
-	case containsAny(start, "connection closed", "transport closed", "aborted", "interrupted", "request cancelled", "request canceled", "context canceled") && !leavesAtOnce(c):
-		settle(c, evidence.Unknown, result)
-	case leavesAtOnce(c):
+	case left:
 		settle(c, evidence.Ran, result)
-	case containsAny(start, "timed out", "timeout", "deadline exceeded", "connection reset"):
+	case containsAny(start, "timed out", "timeout", "deadline exceeded", "connection reset", "connection closed", "transport closed", "aborted", "interrupted", "request cancelled", "request canceled", "context canceled"):
 		settle(c, evidence.Unknown, result)
 	case lacksPermission(start):
 		deny(c, evidence.ServerGate, result)
@@ -126,7 +122,7 @@ func leavesAtOnce(c *evidence.Call) bool {
 }
 
 func lacksPermission(message string) bool {
-	message = strings.NewReplacer("_", " ", "-", " ").Replace(message)
+	message = strings.ReplaceAll(strings.ReplaceAll(message, "_", " "), "-", " ")
 	if containsAny(message, "forbidden", "unauthorized", "unauthorised", "not authorized", "not authorised", "not permitted", "permission", "access denied", "accessdenied",
 		"access is denied", "insufficient access", "insufficient privilege", "not accessible by", "read only", "readonly", "write access", "not allowed to", "unauthenticated") {
 		return true

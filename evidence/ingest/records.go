@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -75,11 +76,11 @@ type source struct {
 	guard *guard
 }
 
-// lines yields each line with its number and without its ending.
+// lines yields each line with its number and without its ending, which may be LF, CRLF or CR.
 func (s source) lines() iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		var long []byte
-		for number := 1; ; number++ {
+		for number := 0; ; {
 			line, err := s.ReadSlice('\n')
 			if errors.Is(err, bufio.ErrBufferFull) {
 				for long = append(long[:0], line...); errors.Is(err, bufio.ErrBufferFull); long = append(long, line...) {
@@ -88,8 +89,13 @@ func (s source) lines() iter.Seq2[int, []byte] {
 				line = long
 			}
 			s.guard.held = 0
-			if s.guard.err != nil || (len(line) > 0 && !yield(number, bytes.TrimRight(line, "\r\n"))) || err != nil {
+			if s.guard.err != nil || len(line) == 0 {
 				return
+			}
+			for line := range bytes.SplitSeq(bytes.TrimRight(line, "\r\n"), []byte("\r")) {
+				if number++; !yield(number, line) {
+					return
+				}
 			}
 		}
 	}
@@ -117,15 +123,19 @@ const longestPrefix = 200
 
 func (s source) jsonLines(yield func(record) bool) {
 	var indented record
+	closeIndented := func() bool {
+		r := indented
+		if indented = (record{}); r.raw[0] == '[' {
+			return s.documents(bytes.NewReader(r.raw), r.line, yield)
+		}
+		return yield(r)
+	}
 	for number, line := range s.lines() {
 		if indented.raw != nil {
 			indented.raw = append(append(indented.raw, '\n'), line...)
 			s.guard.held = int64(len(indented.raw))
-			if bytes.HasPrefix(line, []byte("}")) {
-				if !yield(indented) {
-					return
-				}
-				indented.raw = nil
+			if len(line) > 0 && (line[0] == '}' || line[0] == ']') && !closeIndented() {
+				return
 			}
 			continue
 		}
@@ -134,9 +144,9 @@ func (s source) jsonLines(yield func(record) bool) {
 		start := bytes.IndexByte(line, '{')
 		more := true
 		switch {
-		case len(line) == 0 || (start < 0 && isStreamFraming(line)):
-		case string(line) == "{":
-			indented = record{raw: []byte("{"), line: number}
+		case len(line) == 0 || (start < 0 && (isStreamFraming(line) || isFence(string(line)))):
+		case string(line) == "{", string(line) == "[":
+			indented = record{raw: bytes.Clone(line), line: number}
 		case startsList(line):
 			more = s.documents(bytes.NewReader(line), number, yield)
 		case start < 0 || start > longestPrefix || bytes.ContainsRune(line[:start], '"'):
@@ -149,9 +159,12 @@ func (s source) jsonLines(yield func(record) bool) {
 		}
 	}
 	if indented.raw != nil {
-		yield(indented)
+		closeIndented()
 	}
 }
+
+// isFence reports the line of backticks that comes with a log copied from a chat or a ticket.
+func isFence(line string) bool { return strings.HasPrefix(line, "```") && len(line) < 20 }
 
 func isStreamFraming(line []byte) bool {
 	field, value, ok := bytes.Cut(line, []byte(":"))

@@ -113,8 +113,15 @@ func TestSamples(t *testing.T) {
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	crlf := func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) }
 	forms := map[string]func([]byte) []byte{
-		"byte-order mark":  func(data []byte) []byte { return append([]byte("\uFEFF"), data...) },
-		"CRLF":             crlf,
+		"byte-order mark": func(data []byte) []byte { return append([]byte("\uFEFF"), data...) },
+		"CRLF":            crlf,
+		"CR":              func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r")) },
+		"fenced": func(data []byte) []byte {
+			if data[0] == '#' {
+				return data
+			}
+			return slices.Concat([]byte("```json\n"), data, []byte("```\n"))
+		},
 		"no final newline": bytes.TrimSpace,
 		"blank lines": func(data []byte) []byte {
 			return append([]byte("\n"), bytes.ReplaceAll(data, []byte("\n"), []byte("\n\n"))...)

@@ -35,7 +35,7 @@ func (t *tree) open() *tree {
 	// The raw value was valid when it was read. One that is neither an object nor an array opens as empty.
 	if t.raw.Kind() == '{' {
 		_ = jsonx.Decode(t.raw, &t.fields)
-	} else {
+	} else if t.raw != nil {
 		_ = jsonx.Decode(t.raw, &t.items)
 	}
 	t.raw = nil
@@ -44,9 +44,7 @@ func (t *tree) open() *tree {
 
 // child returns the value under key, which it makes if the key is new. It is nil for an index past the end.
 func (t *tree) child(key text) *tree {
-	if t.raw != nil {
-		t.open()
-	}
+	t.open()
 	if i, err := strconv.Atoi(string(key)); err == nil && t.fields == nil {
 		if i == len(t.items) {
 			t.items = append(t.items, nil)
@@ -72,11 +70,11 @@ type vscodeOperations struct {
 	// earlier holds the list of requests as it was before each removal.
 	earlier [][]*tree
 	// dropped holds the calls that were cut from each request's response.
-	dropped map[*tree][]*tree
+	dropped map[*tree][]jsontext.Value
 }
 
 func openVSCodeOperations(in *input) reader {
-	return &vscodeOperations{head: in.newLog(vscodeChat, "vscode"), in: in, dropped: map[*tree][]*tree{}}
+	return &vscodeOperations{head: in.newLog(vscodeChat, "vscode"), in: in, dropped: map[*tree][]jsontext.Value{}}
 }
 
 const (
@@ -100,8 +98,12 @@ func (v *vscodeOperations) read(r record) {
 		v.head.unknown("", r.raw)
 		return
 	}
+	keep := 0
+	if op.Keep != nil {
+		keep = max(*op.Keep, 0)
+	}
 	if op.Kind != appendItems || op.Keep != nil {
-		v.save(op.Path)
+		v.save(op.Path, keep)
 	}
 	target := &v.state
 	for i, key := range op.Path {
@@ -118,7 +120,7 @@ func (v *vscodeOperations) read(r record) {
 		}
 	case appendItems:
 		if target.open(); op.Keep != nil {
-			target.items = target.items[:min(max(*op.Keep, 0), len(target.items))]
+			target.items = target.items[:min(keep, len(target.items))]
 		}
 		target.items = append(target.items, (&tree{raw: op.Value}).open().items...)
 	default:
@@ -126,8 +128,8 @@ func (v *vscodeOperations) read(r record) {
 	}
 }
 
-// save keeps what an operation on path may be about to remove.
-func (v *vscodeOperations) save(path []text) {
+// save keeps what an operation on path may be about to remove, which is all but the first keep items.
+func (v *vscodeOperations) save(path []text, keep int) {
 	requests := v.state.child("requests").open()
 	switch {
 	case len(path) > 0 && path[0] != "requests":
@@ -136,17 +138,20 @@ func (v *vscodeOperations) save(path []text) {
 	case len(path) <= 2:
 		v.earlier = append(v.earlier, slices.Clone(requests.items))
 		// The request that is to be replaced stays as it is in the saved list.
-		if i, err := strconv.Atoi(string(append(path[:len(path):len(path)], "", "")[1])); err == nil && i >= 0 && i < len(requests.items) {
-			requests.items[i] = &tree{}
+		if len(path) == 2 {
+			if i := slices.Index(requests.items, requests.child(path[1])); i >= 0 {
+				requests.items[i] = &tree{}
+			}
 		}
 	case path[2] == "response" && len(path) <= 4:
 		request := requests.child(path[1])
 		if request == nil {
 			return
 		}
-		for _, part := range request.child("response").open().items {
-			if part != nil && bytes.Contains(part.raw, []byte(`"toolInvocation`)) && !slices.ContainsFunc(v.dropped[request], func(t *tree) bool { return &t.raw[0] == &part.raw[0] }) {
-				v.dropped[request] = append(v.dropped[request], &tree{raw: part.raw})
+		parts := request.child("response").open().items
+		for _, part := range parts[min(keep, len(parts)):] {
+			if raw, err := jsonx.Encode(part); err == nil && bytes.Contains(raw, []byte(`"toolInvocation`)) {
+				v.dropped[request] = append(v.dropped[request], raw)
 			}
 		}
 	}
@@ -161,7 +166,7 @@ func (v *vscodeOperations) requests(trees []*tree) (requests []vscodeRequest) {
 		}
 		for _, part := range slices.Backward(v.dropped[t]) {
 			var p vscodePart
-			if jsonx.Decode(part.raw, &p) == nil && p.isCall() && !slices.ContainsFunc(r.Response, func(kept vscodePart) bool { return kept.CallID == p.CallID }) {
+			if jsonx.Decode(part, &p) == nil && p.isCall() && !slices.ContainsFunc(r.Response, func(kept vscodePart) bool { return kept.CallID == p.CallID }) {
 				r.Response = slices.Insert(r.Response, 0, p)
 			}
 		}
