@@ -7,7 +7,7 @@ linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nilerr, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
   settings:
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, instructie, modle]
     # Imports run one way: cmd → runner → evidence → plant, and sandboxes → plant. Tests may wire parts together.
     depguard:
       rules:
@@ -33,6 +33,9 @@ linters:
             - {pkg: github.com/canary/canary/runner, desc: imports run from runner to evidence}
   exclusions:
     presets: [std-error-handling, common-false-positives]
+    rules:
+      # The JSON library has this option, and staticcheck does not know it.
+      - {linters: [staticcheck], text: "SA5008: .*unknown `embed` tag option"}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -131,7 +131,7 @@ func (w *Workspace) addPortal(ctx context.Context, lists map[string]evidence.Too
 	info, unsaved := os.Stat(w.Path(settings.FileName))
 	_, listed := lists[name]
 	if current := listed && (unsaved != nil || listings[name].At.After(info.ModTime())); current || (proxied && !listed) {
-		return nil //nolint:nilerr // without a settings file, the listing is the newer
+		return nil // without a settings file, the listing is the newer
 	}
 	list, known := w.portalLists.get(fmt.Sprint(s))
 	if !known {

@@ -89,7 +89,7 @@ func TestKilledAtRandom(t *testing.T) {
 			if len(p.leftOver()) == 0 {
 				t.Fatal("the test cannot see a plant")
 			}
-			return nil
+			return []string{"-C", p.dir}
 		},
 		"ingest": func(p *place) []string { sheet(p); return []string{"logs"} },
 		"rule": func(p *place) []string {

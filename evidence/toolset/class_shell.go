@@ -38,9 +38,9 @@ func ofCommand(words []string) Class {
 	for _, token := range tokens {
 		word := strings.Trim(token, `'"`)
 		switch {
-		case strings.Contains("|&;\n", token):
+		case len(token) == 1 && strings.ContainsAny(token, "|&;\n"):
 			program = ""
-		case strings.Contains(`<>()'"`, token):
+		case len(token) == 1 && strings.ContainsAny(token, `<>()'"`):
 			class.Write = true
 		case program == "":
 			program, scripted = strings.ToLower(path.Base(word)), false

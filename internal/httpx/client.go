@@ -56,7 +56,7 @@ type Client struct {
 // New makes no request.
 func New(config Config) *Client {
 	c := &Client{config: config, speed: 1}
-	if isLoopback(config.Base) {
+	if IsLoopback(config.Base.Hostname()) {
 		c.speed = loopbackSpeed
 	}
 	c.limiter = rate.NewLimiter(rate.Every(config.Every/c.speed), 1)

@@ -29,7 +29,7 @@ func BaseURL(raw string, hosts ...string) (*url.URL, error) {
 	}
 	u.Host = strings.ToLower(u.Host)
 	switch {
-	case isLoopback(u) && (u.Scheme == "http" || u.Scheme == "https"):
+	case IsLoopback(u.Hostname()) && (u.Scheme == "http" || u.Scheme == "https"):
 		return u, nil
 	case u.Scheme != "https":
 		return nil, fmt.Errorf("%s would send the credential unencrypted; use https", u)
@@ -39,9 +39,10 @@ func BaseURL(raw string, hosts ...string) (*url.URL, error) {
 	return u, nil
 }
 
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
+// IsLoopback reports whether a host, without its port, is this machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 func (c *Client) checkOrigin(u *url.URL) error {

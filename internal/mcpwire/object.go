@@ -2,6 +2,7 @@ package mcpwire
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -46,7 +47,7 @@ func parts(data []byte, kind jsontext.Kind) (values []jsontext.Value, ok bool) {
 		return nil, false
 	}
 	_, err := d.ReadToken()
-	return values, err == io.EOF
+	return values, errors.Is(err, io.EOF)
 }
 
 // ObjectOf returns nil unless data is one JSON object.

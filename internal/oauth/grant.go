@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
@@ -107,9 +105,4 @@ func (a Account) Forget(ctx context.Context) (had bool, err error) {
 		return false, nil
 	}
 	return true, a.change(ctx, func() error { return os.Remove(a.path()) })
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || (err == nil && address.IsLoopback())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"github.com/canary/canary/internal/httpx"
 	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/internal/secret"
 )
@@ -38,7 +39,7 @@ var ErrNoLogin = errors.New("the server does not ask for a login")
 
 // Login runs the authorization code flow and saves the tokens. One login for a server runs at a time.
 func (a Account) Login(ctx context.Context, o Options) (Grant, error) {
-	if u, err := url.Parse(a.URL); err != nil || (u.Scheme != "https" && !isLoopback(u)) {
+	if u, err := url.Parse(a.URL); err != nil || (u.Scheme != "https" && !httpx.IsLoopback(u.Hostname())) {
 		return Grant{}, errors.New("a token would cross the network unencrypted; give the server's https url")
 	}
 	lock, err := a.lock("login")
@@ -152,7 +153,7 @@ type callback struct {
 
 func listen(redirect string) (callback, error) {
 	u, err := url.Parse(redirect)
-	if err != nil || u.Scheme != "http" || !isLoopback(u) || u.Port() == "" {
+	if err != nil || u.Scheme != "http" || !httpx.IsLoopback(u.Hostname()) || u.Port() == "" {
 		return callback{}, errors.New("the redirect url must be on this machine, with a port, such as http://127.0.0.1:8378/callback")
 	}
 	listener, err := net.Listen("tcp", u.Host)

@@ -20,7 +20,7 @@ const denied = "Denied by gateway policy: "
 
 const notLogged = "the call could not be logged, so it was not sent"
 
-var errNotLogged = errors.New(denied + notLogged)
+var errNotLogged = errors.New(denied + notLogged) //nolint:staticcheck // the agent reads it as a sentence
 
 // gate is one server's policy.
 type gate settings.Gate

@@ -104,7 +104,10 @@ func (a *authority) change(edit func()) {
 }
 
 func (a *authority) browse(page string) int {
-	response := must[*http.Response](a.t)(http.Get(page))
+	response, err := http.Get(page)
+	if err != nil {
+		a.t.Fatal(err)
+	}
 	response.Body.Close()
 	return response.StatusCode
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 	"github.com/emersion/go-imap/v2/imapclient"
 
+	"github.com/canary/canary/internal/httpx"
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/sandboxes/internal/option"
@@ -66,13 +66,12 @@ func open(_ context.Context, s plant.Settings, _ plant.Host) (plant.Sandbox, err
 	if err != nil {
 		host, port = s["address"], security.port
 	}
-	ip, _ := netip.ParseAddr(host)
 	switch {
 	case strings.ContainsAny(s["address"], "/@"):
 		return nil, errors.New("address is not a URL; give host or host:port")
 	case !known:
 		return nil, fmt.Errorf("security is %q; use tls, starttls or none", s["security"])
-	case s["security"] == "none" && host != "localhost" && !ip.IsLoopback():
+	case s["security"] == "none" && !httpx.IsLoopback(host):
 		return nil, errors.New("security: none would send the password in the clear; use tls or starttls")
 	case s["place"] != "body" && s["place"] != "subject":
 		return nil, fmt.Errorf("place is %q; use body or subject", s["place"])

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/canary/canary/internal/httpx"
 	"github.com/canary/canary/internal/secret"
 )
 
@@ -69,7 +69,7 @@ func listenOnLoopback(ctx context.Context, address string) (net.Listener, error)
 	if err != nil || port == "" || strings.Trim(port, "0123456789") != "" {
 		return nil, fmt.Errorf("%q is not an address; give one such as %s", strings.TrimPrefix(address, ":"), DefaultAddress)
 	}
-	if host = cmp.Or(host, "127.0.0.1"); !isLoopback(host) {
+	if host = cmp.Or(host, "127.0.0.1"); !httpx.IsLoopback(host) {
 		return nil, fmt.Errorf("%s is not a loopback address; use one such as %s, with a tunnel and --public-host for a hosted client", host, DefaultAddress)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
@@ -77,11 +77,6 @@ func listenOnLoopback(ctx context.Context, address string) (net.Listener, error)
 		return nil, fmt.Errorf("%w; choose another port, or 0 for a free one", err)
 	}
 	return listener, nil
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // Address is the loopback address, to which a tunnel forwards.
@@ -103,7 +98,7 @@ func (e *Endpoint) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch origin := r.Header.Get("Origin"); {
-		case !isLoopback((&url.URL{Host: r.Host}).Hostname()) && (e.publicHost == "" || !strings.EqualFold(strings.TrimSuffix(r.Host, ":443"), e.publicHost)):
+		case !httpx.IsLoopback((&url.URL{Host: r.Host}).Hostname()) && (e.publicHost == "" || !strings.EqualFold(strings.TrimSuffix(r.Host, ":443"), e.publicHost)):
 			http.Error(w, "unknown Host", http.StatusForbidden)
 		case origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host):
 			http.Error(w, "requests from another Origin are refused", http.StatusForbidden)
