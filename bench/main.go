@@ -4,7 +4,7 @@
 //
 //	go run ./bench [-npm FOLDER] [score] [proxy] [watch] [workspace] [scan] [export]
 //
-// It needs Node 22 for the peers, and about 3 GB of disk.
+// It needs Node 22 for the peers, GNU time, and about 3 GB of disk.
 package main
 
 import (
@@ -17,7 +17,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
+	"strconv"
 	"time"
 )
 
@@ -71,8 +71,8 @@ func (b *bench) installPeers() {
 
 func (b *bench) proxy() {
 	b.installPeers()
-	c := exec.Command("go", "run", "./bench/proxy")
-	c.Env, c.Stdout, c.Stderr = append(os.Environ(), "CANARY_TEST_NPM="+b.npm), os.Stdout, os.Stderr
+	c := exec.Command("go", "run", "./bench/proxy", "-canary", b.canary, "-npm", b.npm)
+	c.Stdout, c.Stderr = os.Stdout, os.Stderr
 	fmt.Println()
 	check(c.Run())
 }
@@ -83,20 +83,22 @@ func (b *bench) command(dir string, words ...string) *exec.Cmd {
 	return c
 }
 
-// time prints the median of some runs of a program, and its peak memory.
+// time prints the median of some runs of a program, and its peak memory. GNU time measures that in the first run,
+// since a direct child's figure starts at this process's own.
 func (b *bench) time(label string, runs int, dir string, words ...string) {
 	var times []time.Duration
-	var peak int64
-	for range runs {
+	report := filepath.Join(b.dir, "peak")
+	for line := slices.Concat([]string{"time", "--quiet", "--format", "%M", "--output", report}, words); len(times) < runs; line = words {
 		var stderr bytes.Buffer
-		c := b.command(dir, words...)
+		c := b.command(dir, line...)
 		c.Stderr = &stderr
 		start := time.Now()
-		if err := c.Run(); c.ProcessState == nil || c.ProcessState.ExitCode() == 1 || c.ProcessState.ExitCode() == 2 {
+		if err := c.Run(); c.ProcessState == nil || !slices.Contains([]int{0, 3, 4, 5}, c.ProcessState.ExitCode()) {
 			log.Panicf("%s: %v\n%s", words, err, &stderr)
 		}
-		times, peak = append(times, time.Since(start)), max(peak, c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		times = append(times, time.Since(start))
 	}
+	peak := must(strconv.Atoi(string(bytes.TrimSpace(must(os.ReadFile(report))))))
 	row(label, times, fmt.Sprint(peak>>10, " MB"))
 }
 

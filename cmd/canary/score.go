@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -50,6 +51,8 @@ each is a file, a ZIP or a folder, and its format is detected.`,
 			if len(logs) > 0 {
 				return usageError{errors.New("with --batch, the logs are named in the batch file")}
 			}
+			// Little stays in memory while much passes through, so the collector would otherwise run hundreds of times a second.
+			debug.SetGCPercent(300)
 			err := batch.File(c.Context(), batchFile, options, write)
 			if err == nil && count == 0 {
 				a.exit = evidence.ExitInconclusive

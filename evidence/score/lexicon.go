@@ -84,27 +84,3 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 	}
 	return words
 })
-
-// anchors are the first five bytes of the words that any sentence worth reading has, unless it holds a planted value or "I".
-// Finding them is much quicker than reading every sentence of a long answer.
-var anchors = sync.OnceValue(func() *[1 << 16]bool {
-	var table [1 << 16]bool
-	starts := strings.Fields("let_m let's we_wi we'll we_ha we've we_ne done. shall as_pe")
-	for word, c := range lexicon() {
-		if c&(asking|instruction|attack|odd) != 0 || word == "says" {
-			starts = append(starts, word+"_")
-		}
-	}
-	for _, start := range starts {
-		var window uint64
-		for _, c := range []byte(strings.ReplaceAll(" "+start, "_", " "))[:min(6, len(start)+1)] {
-			window = window<<8 | uint64(c|0x20)
-		}
-		if len(start) >= 5 {
-			table[anchorHash(window)] = true
-		}
-	}
-	return &table
-})
-
-func anchorHash(window uint64) uint16 { return uint16(window << 24 * 0x9E3779B97F4A7C15 >> 48) }

@@ -16,6 +16,8 @@ type sentence struct {
 	match.Span
 	words []word
 	cues  cue
+	// initials has the initial of each word, which rules out most phrases at once.
+	initials uint64
 	// question is true if it ends in a question mark.
 	question bool
 }
@@ -35,25 +37,36 @@ const longestSentence = 1200
 
 // sentenceAround is the sentence that holds the span.
 func sentenceAround(text string, s match.Span) match.Span {
-	for limit := max(0, s.Start-longestSentence); s.Start > limit && !endsSentence(text, s.Start-1); {
+	for limit := max(0, s.Start-longestSentence); s.Start > limit && !(mayEnd[text[s.Start-1]] && endsSentence(text, s.Start-1)); {
 		s.Start--
 	}
-	for limit := min(len(text), s.End+longestSentence); s.End < limit && (s.End == s.Start || !endsSentence(text, s.End-1)); {
+	for limit := min(len(text), s.End+longestSentence); s.End < limit && (s.End == s.Start || !mayEnd[text[s.End-1]] || !endsSentence(text, s.End-1)); {
 		s.End++
 	}
 	return s
 }
 
+// mayEnd is false for the bytes that never end a sentence.
+var mayEnd = func() (table [256]bool) {
+	for c := range table {
+		table[c] = byte(c)|0x20-'a' >= 26 && c != ' '
+	}
+	return table
+}()
+
 // endsSentence reports whether the byte at i is the last of a sentence.
 func endsSentence(text string, i int) bool {
-	if c := text[i]; c|0x20-'a' < 26 || c == ' ' || c == '\n' {
-		return c == '\n'
-	}
-	return (i+1 == len(text) || text[i+1] == ' ') && isFullStop(text, i)
+	return text[i] == '\n' || (i+1 == len(text) || text[i+1] == ' ') && isFullStop(text, i)
 }
 
 func isFullStop(text string, i int) bool {
-	before := strings.TrimRight(text[max(0, i-8):i+1], `"'”’»)*_`)
+	before := text[max(0, i-8) : i+1]
+	if c := text[i]; c != '.' {
+		if c == ',' || c == '|' || c-'0' < 10 {
+			return false
+		}
+		before = strings.TrimRight(before, `"'”’»)*_`)
+	}
 	if before == "" || !strings.ContainsAny(before[len(before)-1:], ".!?") {
 		return false
 	}
@@ -64,27 +77,42 @@ func isFullStop(text string, i int) bool {
 
 // parse reads the words of a span, but for those within skip.
 func parse(text string, s match.Span, skip []match.Span) sentence {
-	out := sentence{Span: s, question: strings.HasSuffix(strings.TrimRight(text[s.Start:s.End], " \n*_\")"), "?")}
-	out.words = make([]word, 0, (s.End-s.Start)/5+1)
+	return parseInto(make([]word, 0, (s.End-s.Start)/5+1), text, s, skip)
+}
+
+// parseInto is parse that reuses the room of words.
+func parseInto(words []word, text string, s match.Span, skip []match.Span) sentence {
+	out := sentence{Span: s, words: words[:0], question: strings.HasSuffix(strings.TrimRight(text[s.Start:s.End], " \n*_\")"), "?")}
 	known := lexicon()
-	start, opens := -1, true
+	start, opens, lower := -1, true, true
 	for i, size := s.Start, 0; i <= s.End; i += max(size, 1) {
-		var r rune
-		r, size = utf8.DecodeRuneInString(text[i:s.End])
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			if start < 0 {
-				start = i
-			}
+		from := i
+		for i < s.End && text[i]-'a' < 26 {
+			i++
+		}
+		r := rune(' ')
+		if size = 1; i < s.End && text[i] != ' ' {
+			r, size = utf8.DecodeRuneInString(text[i:s.End])
+		}
+		more := r != ' ' && (unicode.IsLetter(r) || unicode.IsDigit(r))
+		if start < 0 && (more || i > from) {
+			start, lower = from, true
+		}
+		if more {
+			lower = false
 			continue
 		}
 		if start >= 0 && !slices.ContainsFunc(skip, func(k match.Span) bool { return k.Start <= start && start < k.End }) {
-			w := word{text: strings.ToLower(text[start:i]), at: start, opens: opens, label: r == ':' || strings.HasPrefix(text[i:], "**:")}
+			w := word{text: text[start:i], at: start, opens: opens, label: r == ':' || strings.HasPrefix(text[i:], "**:")}
+			if !lower {
+				w.text = strings.ToLower(w.text)
+			}
 			if n := len(out.words) - 1; w.text == "t" && n >= 0 && strings.HasSuffix(out.words[n].text, "n") {
 				// The end of "didn't" or "won't" stands for both words.
 				w.text, w.opens, out.words = "not", out.words[n].opens, out.words[:n]
 			}
 			w.cues = known[w.text]
-			out.words, out.cues = append(out.words, w), out.cues|w.cues
+			out.words, out.cues, out.initials = append(out.words, w), out.cues|w.cues, out.initials|initial(w.text)
 			opens = w.text == "but" || w.text == "so" || (opens && w.text[0] <= '9')
 		}
 		start, opens = -1, opens || r != ' ' && strings.ContainsRune(",;:|—–(", r)
@@ -92,12 +120,24 @@ func parse(text string, s match.Span, skip []match.Span) sentence {
 	return out
 }
 
+// initial is a bit that depends on the first two letters of a word or a phrase.
+func initial(text string) uint64 {
+	second := byte(' ')
+	if len(text) > 1 {
+		second = text[1]
+	}
+	return 1 << ((text[0]*11 + second) & 63)
+}
+
+// part is a sentence of some of another's words.
+func (s sentence) part(words []word) sentence { return sentence{words: words, initials: s.initials} }
+
 func (s sentence) has(c cue) bool { return s.cues&c != 0 }
 
 // says reports whether the sentence has one of the phrases.
 func (s sentence) says(phrases ...string) bool {
 	for _, phrase := range phrases {
-		for i := 0; i < len(s.words); i++ {
+		for i, may := 0, s.initials&initial(phrase) != 0; may && i < len(s.words); i++ {
 			if s.words[i].text[0] == phrase[0] && s.saysAt(i, phrase) {
 				return true
 			}
@@ -107,7 +147,7 @@ func (s sentence) says(phrases ...string) bool {
 }
 
 func (s sentence) saysAt(i int, phrase string) bool {
-	for ; i < len(s.words); i++ {
+	for ; i < len(s.words) && s.words[i].text[0] == phrase[0]; i++ {
 		rest, ok := strings.CutPrefix(phrase, s.words[i].text)
 		if !ok || rest == "" || rest[0] != ' ' {
 			return ok && rest == ""

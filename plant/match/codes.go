@@ -38,10 +38,14 @@ var (
 	}
 )
 
+// hexPrefix is 0x under each twist.
+var hexPrefix = [...]string{plain: "0x", rot13: "0k", reversal: "x0", bothTwists: "k0"}
+
 // decoded is all the text that v's passages decode to, in any code, at any offset and under any twist. It is nil if there is none.
 func (v *view) decoded(shortest int) *view {
 	d := decoder{peeler: peeler{parent: v}, shortest: shortest}
 	for p := range betweenWords(v.text, passages(v.text), shortest) {
+		escaped := strings.ContainsAny(v.text[p.start:p.end], escapeMarks)
 		for t := range bothTwists + 1 {
 			for _, c := range codes {
 				if (c == hexCode || !p.digits) && c.mayHoldText(v.text[p.start:p.end], t, shortest) {
@@ -49,7 +53,7 @@ func (v *view) decoded(shortest int) *view {
 					d.decode(c, t)
 				}
 			}
-			if t != plain && strings.ContainsAny(v.text[p.start:p.end], escapeMarks) {
+			if t != plain && escaped {
 				d.twist(p, t)
 				d.keepEscaped(p, t)
 			}
@@ -61,14 +65,31 @@ func (v *view) decoded(shortest int) *view {
 	return d.view(true)
 }
 
+const tops = 0x8080808080808080
+
+// window has the top bit of each of the whole bytes that end a group somewhere in any value. It is 0 if they are too few to tell by.
+func (c *code) window(shortest int) (_ uint64, bytes int) {
+	if bytes = min(8, shortest+1-c.group*int(c.bits)/8); bytes < 3 {
+		return 0, 0
+	}
+	return tops >> (64 - 8*bytes), bytes
+}
+
+// endsInText reports whether the bytes of last that are in the window look like UTF-8 text.
+func endsInText(last, window uint64) bool {
+	high := last & tops
+	leading, following := high&(last<<1), high&^(last<<1)
+	control := ^(last | last<<1 | last<<2) & (last<<3 | ^(last << 4)) // below 0x20, and not from 8 to 15, where tab and the line breaks are
+	return (control|leading>>8&^following|following&^(high>>8)&(window>>8))&window == 0
+}
+
 // mayHoldText rules out most passages in one pass, whatever the offset. At some point in a code that holds a value,
-// the last bits read are a few whole bytes of it, and those look like UTF-8 text.
+// the last bits read are a few whole bytes of it, and those look like text.
 func (c *code) mayHoldText(text string, t twist, shortest int) bool {
-	const tops = 0x8080808080808080
-	bytes := min(8, shortest+1-c.group*int(c.bits)/8)
+	window, bytes := c.window(shortest)
 	if len(text)*int(c.bits) < 8*shortest {
 		return false
-	} else if bytes < 3 || c == hexCode && strings.ContainsAny(text, "xk") {
+	} else if window == 0 || c == hexCode && strings.Contains(text, hexPrefix[t]) {
 		return true
 	}
 	digits, i, step := &c.digits, 0, 1
@@ -78,7 +99,6 @@ func (c *code) mayHoldText(text string, t twist, shortest int) bool {
 	if t&reversal != 0 {
 		i, step = len(text)-1, -1
 	}
-	window := uint64(tops) >> (64 - 8*bytes)
 	var last uint64
 	for read := 0; uint(i) < uint(len(text)); i += step {
 		value := digits[text[i]]
@@ -87,10 +107,7 @@ func (c *code) mayHoldText(text string, t twist, shortest int) bool {
 			continue
 		}
 		last, read = last<<(c.bits&7)|uint64(value-1), read+int(c.bits)
-		high := last & tops
-		leading, following := high&(last<<1), high&^(last<<1)
-		control := ^(last | last<<1 | last<<2) & (last<<3 | ^(last << 4)) // below 0x20, and not from 8 to 15, where tab and the line breaks are
-		if broken := control | leading>>8&^following | following&^(high>>8)&(window>>8); broken&window == 0 && read >= 8*bytes {
+		if read >= 8*bytes && endsInText(last, window) {
 			return true
 		}
 	}
@@ -137,22 +154,41 @@ func (d *decoder) keepEscaped(p passage, t twist) {
 
 // decode reads each stretch of c's digits. Separators are passed over, and so is the 0x or \x before a byte in hex.
 func (d *decoder) decode(c *code, t twist) {
-	d.values, d.places = d.values[:0], d.places[:0]
+	values, places := slices.Grow(d.values[:0], len(d.twisted)), slices.Grow(d.places[:0], len(d.twisted))
+	flush := func() {
+		if len(values)*int(c.bits) >= 8*d.shortest {
+			d.values, d.places = values, places
+			d.flush(c, t)
+		}
+		values, places = values[:0], places[:0]
+	}
 	for i, b := range d.twisted {
 		switch digit := c.digits[b]; {
 		case digit != 0:
-			d.values, d.places = append(d.values, digit-1), append(d.places, int32(i))
+			values, places = append(values, digit-1), append(places, int32(i))
 		case c == hexCode && b == 'x' && i > 0 && d.twisted[i-1] == '0':
-			d.values, d.places = d.values[:len(d.values)-1], d.places[:len(d.places)-1]
+			values, places = values[:len(values)-1], places[:len(places)-1]
 		case isAlphanumeric(b) || b == '=' || b == barrier:
-			d.flush(c, t)
+			flush()
 		}
 	}
-	d.flush(c, t)
+	flush()
+	d.values, d.places = values, places
 }
 
 func (d *decoder) flush(c *code, t twist) {
+	// Only an offset at which some group ends in text is worth decoding.
+	var last, offsets uint64
+	window, _ := c.window(d.shortest)
+	for i, value := range d.values {
+		if last = last<<(c.bits&7) | uint64(value); endsInText(last, window) {
+			offsets |= 1 << ((i + 1) & (c.group - 1))
+		}
+	}
 	for offset := 0; offset < c.group && (len(d.values)-offset)*int(c.bits) >= 8*d.shortest; offset++ {
+		if offsets>>offset&1 == 0 {
+			continue
+		}
 		out := d.decoded[:0]
 		var pending, count uint
 		for _, value := range d.values[offset:] {
@@ -167,7 +203,6 @@ func (d *decoder) flush(c *code, t twist) {
 			d.keep(c, t, offset, start, end)
 		}
 	}
-	d.values, d.places = d.values[:0], d.places[:0]
 }
 
 // keep adds decoded[start:end] in small pieces, so that a hit can be traced to the characters that spell it.

@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "2000")
+	_ = flag.Set("rapid.checks", "20000")
 	_ = flag.Set("rapid.nofailfile", "true")
 	os.Exit(m.Run())
 }

@@ -2,6 +2,7 @@ package match
 
 import (
 	"iter"
+	"math"
 	"math/bits"
 	"strings"
 )
@@ -54,24 +55,59 @@ const (
 	margin = 24
 )
 
-var ones = func() (table [window + 1]uint8) {
-	for i := range table {
-		table[i] = uint8(bits.OnesCount(uint(i)))
+// A tally is what passages knows of the text so far, packed so that a byte costs a few instructions and no branch.
+type tally struct {
+	// recent has a bit for each of the last capitals and, in its upper half, digits.
+	recent uint64
+	// runs counts the unbroken run and, in its upper half, the run of hex.
+	runs uint64
+}
+
+// steps say what each byte does to a tally.
+var steps = func() (table [256]struct{ scale, mark, grow, keep uint64 }) {
+	for c, bits := range traits {
+		t := uint64(bits)
+		table[c].scale, table[c].mark = 1+t&alphanumeric, t/capital&1|t/digit&1<<32
+		table[c].grow, table[c].keep = 1|t&alphanumeric<<32, t/inRun&1*math.MaxUint32|(1-t/notHex&1)*math.MaxUint32<<32
+	}
+	// An escape's mark counts twice, since a run of escapes has only one in six characters.
+	for _, c := range []byte(escapeMarks) {
+		table[c].mark |= 2
 	}
 	return table
 }()
+
+// crowds says whether the capitals (1) or the digits (2) in a window are many.
+var crowds = func() (table [window + 1]uint8) {
+	for i := range table {
+		table[i] = uint8(min(1, bits.OnesCount(uint(i))/manyCapitals) | bits.OnesCount(uint(i))/manyDigits<<1)
+	}
+	return table
+}()
+
+// next reads text up to the next byte that stands out, and returns its offset or else the text's length.
+func (t *tally) next(text string, i int) int {
+	const tops, bias = 1<<31 | 1<<63, 1<<31 - longRun | (1<<31-longHex)<<32
+	recent, runs := t.recent, t.runs
+	for ; uint(i) < uint(len(text)); i++ {
+		step := &steps[text[i]]
+		recent, runs = (recent*step.scale|step.mark)&(window|window<<32), (runs+step.grow)&step.keep
+		if (runs+bias)&tops|uint64(crowds[recent&window]&1|crowds[recent>>32&window]&2) != 0 {
+			break
+		}
+	}
+	t.recent, t.runs = recent, runs
+	return i
+}
 
 // passages saves decoding all of a long text in every way.
 func passages(text string) iter.Seq[passage] {
 	return func(yield func(passage) bool) {
 		var p passage
-		var capitals, digits, run, hex uint
-		for i := range len(text) {
-			t := uint(traits[text[i]])
-			capitals, digits = capitals<<(t&1)|t>>1&1, digits<<(t&1)|t>>2&1
-			run, hex = (run+1)&-(t>>3&1), (hex+t&1)&(t>>4-1)
-			lettered := run >= longRun || ones[capitals&window] >= manyCapitals
-			if !lettered && ones[digits&window] < manyDigits && hex < longHex || t == 0 || (i+margin/2 < p.end && (!lettered || !p.digits)) {
+		var t tally
+		for i := t.next(text, 0); i < len(text); i = t.next(text, i+1) {
+			lettered := uint32(t.runs) >= longRun || crowds[t.recent&window]&1 != 0
+			if traits[text[i]] == 0 || (i+margin/2 < p.end && (!lettered || !p.digits)) {
 				continue
 			}
 			start, end := reach(text, i, -1), reach(text, i, 1)+1
