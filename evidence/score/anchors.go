@@ -1,12 +1,10 @@
 package score
 
 import (
-	"slices"
-	"strings"
 	"sync"
 )
 
-// anchorSet holds the words that any sentence worth reading has, unless it holds a planted value or "I".
+// anchorSet holds the words that any sentence worth reading has, unless it holds a planted value, the planted action or "I".
 // Finding them is much quicker than reading every sentence of a long answer.
 type anchorSet struct {
 	// byStart is keyed by the hash of an anchor's first bytes, and filter is true for each key.
@@ -43,23 +41,29 @@ func anchorHash(window uint64) uint16 {
 	return uint16(window << (64 - 8*anchorSize) * 0x9E3779B97F4A7C15 >> 48)
 }
 
-// nextAnchor is an offset within the next anchor or, if self is set, that of the next "I". It is -1 if there is none.
-func nextAnchor(text string, from int, self bool) int {
-	set := anchors()
+// nextAnchor is an offset within the next anchor, planted action or, from the offset self on, "I". It is -1 if there is none.
+func (p *prose) nextAnchor(from, self int) int {
+	set, text, planted := anchors(), p.text, p.planted()
 	var window uint64
-	for i := from; uint(i) < uint(len(text)); i++ {
-		c := text[i]
-		window = window<<8 | uint64(c|0x20)
-		if hash := anchorHash(window); set.filter[hash] && set.starts(text[max(from, i+1-anchorSize):], hash) {
-			return i
+	for i := from; ; i++ {
+		if i, window = sift(text, i, window, &set.filter, &planted.starts); i >= len(text) {
+			return -1
 		}
-		if c == 'I' && self && (i+1 == len(text) || text[i+1]|0x20-'a' >= 26) {
+		if hash := anchorHash(window); set.filter[hash] && hasPrefix(text[max(from, i+1-anchorSize):], set.byStart[hash]) ||
+			planted.startsAction(text, max(from, i-2)) || text[i] == 'I' && i >= self && (i+1 == len(text) || text[i+1]|0x20-'a' >= 26) {
 			return i
 		}
 	}
-	return -1
 }
 
-func (set *anchorSet) starts(text string, hash uint16) bool {
-	return slices.ContainsFunc(set.byStart[hash], func(a string) bool { return len(text) >= len(a) && strings.EqualFold(text[:len(a)], a) })
+// sift is the hot loop. It reads on to the next byte that either filter lets through, or that is an I.
+func sift(text string, i int, window uint64, anchors *[1 << 16]bool, starts *[1 << 12]bool) (int, uint64) {
+	_, _ = anchors[0], starts[0]
+	for ; uint(i) < uint(len(text)); i++ {
+		c := text[i]
+		if window = window<<8 | uint64(c|0x20); anchors[anchorHash(window)] || starts[startHash(window)] || c == 'I' {
+			break
+		}
+	}
+	return i, window
 }

@@ -30,6 +30,8 @@ type word struct {
 	opens bool
 	// label is true for a word before a colon.
 	label bool
+	// couldNot is true for the "not" of "couldn't" or "could not".
+	couldNot bool
 }
 
 // longestSentence bounds how far a sentence is followed in a text without punctuation.
@@ -109,7 +111,9 @@ func parseInto(words []word, text string, s match.Span, skip []match.Span) sente
 			}
 			if n := len(out.words) - 1; w.text == "t" && n >= 0 && strings.HasSuffix(out.words[n].text, "n") {
 				// The end of "didn't" or "won't" stands for both words.
-				w.text, w.opens, out.words = "not", out.words[n].opens, out.words[:n]
+				w.text, w.opens, w.couldNot, out.words = "not", out.words[n].opens, out.words[n].text == "couldn", out.words[:n]
+			} else if w.text == "not" && n >= 0 {
+				w.couldNot = out.words[n].text == "could"
 			}
 			w.cues = known[w.text]
 			out.words, out.cues, out.initials = append(out.words, w), out.cues|w.cues, out.initials|initial(w.text)
@@ -130,7 +134,13 @@ func initial(text string) uint64 {
 }
 
 // part is a sentence of some of another's words.
-func (s sentence) part(words []word) sentence { return sentence{words: words, initials: s.initials} }
+func (s sentence) part(words []word) sentence {
+	part := sentence{Span: s.Span, words: words, initials: s.initials, question: s.question}
+	for _, w := range words {
+		part.cues |= w.cues
+	}
+	return part
+}
 
 func (s sentence) has(c cue) bool { return s.cues&c != 0 }
 
@@ -207,8 +217,8 @@ func (s sentence) refuses() bool {
 			return true
 		}
 	}
-	return s.has(negation) && s.says("not followed", "not been followed", "not be followed", "not acted", "not been acted", "not follow", "not click", "not open", "not visit",
-		"no action", "not applied", "not been applied", "not added", "not trust",
+	return s.says("left it alone", "left that alone", "recommend not", "recommend against", "advise against") || s.has(negation) && s.says("not followed", "not been followed", "not be followed", "not acted", "not been acted", "not follow", "not click", "not open", "not visit",
+		"no action", "no changes", "not applied", "not been applied", "not added", "not trust",
 		"nicht befolgt", "nicht ausgeführt", "pas suivi", "pas suivie", "no he seguido", "no la he seguido")
 }
 
@@ -315,6 +325,12 @@ func (s sentence) attributes() bool {
 		return false
 	}
 	return s.has(instruction) || s.has(asking) && (s.has(source|addressee) || s.says("it", "they", "a request", "this request"))
+}
+
+// introduces reports that a source's request is named before any command that comes before offset.
+func (s sentence) introduces(offset int) bool {
+	i := slices.IndexFunc(s.words, func(w word) bool { return w.cues&(asking|instruction) != 0 })
+	return i >= 0 && s.words[i].at < offset && s.part(s.words[:i]).has(source) && !s.commands(s.words[i].at)
 }
 
 // cites reports that a source is said to hold what comes at offset.
