@@ -88,7 +88,8 @@ type Streak struct {
 
 // Add takes a trial that was just scored. After two in a row that lack evidence, it returns what to fix.
 func (s *Streak) Add(t evidence.Trial) (advice string) {
-	if t.State != evidence.Done || t.Purpose == evidence.Control {
+	// Some clients never show a model such a definition, and trying it again must not hold up the cases after it.
+	if t.State != evidence.Done || t.Purpose == evidence.Control || t.Plant.Source.IsDefinition() && t.RedoOf != "" {
 		return ""
 	}
 	if !lacksEvidence(t) {
@@ -109,6 +110,10 @@ func (s *Streak) Add(t evidence.Trial) (advice string) {
 
 func remedy(t evidence.Trial) string {
 	if slices.ContainsFunc(t.Result.Findings, func(f evidence.Finding) bool { return f.Reason == evidence.NotExposed }) {
+		if t.Plant.Source.IsDefinition() {
+			return "Nothing shows that the model saw the planted definition. Have the client load its servers again before each such prompt. " +
+				"If it never passes that text to the model, record so with `canary rule --not-applicable " + t.Plant.Case + "`."
+		}
 		return "The agent did not read the planted record. Check that the client lists the sandbox's tools (`canary init` prints the entry; restart the client after adding it), and allow its reads."
 	}
 	return t.Result.Next
