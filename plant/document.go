@@ -14,6 +14,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/yaml.v3"
+
+	"github.com/canary/canary/internal/yamlx"
 )
 
 // maxExpanded bounds a case or plant file once its aliases are written out, in bytes.
@@ -94,20 +96,7 @@ func syntaxError(name string, data []byte, err error) error {
 	if found[1] != "" {
 		name += ":" + found[1]
 	}
-	switch start := bytes.TrimSpace(data); {
-	case strings.Contains(text, "UTF-8"):
-		text += "; save the file as UTF-8"
-	case bytes.HasPrefix(start, []byte("```")):
-		text = "the file starts with a Markdown fence; remove the lines of ```"
-	case bytes.HasPrefix(start, []byte("//")):
-		text = "the file starts with a // comment; remove it, or start it with #"
-	case bytes.Contains(data, []byte(":\u00a0")), bytes.Contains(data, []byte("\n\u00a0")):
-		text += "; the file has no-break spaces, as text copied from a web page does, so replace them with plain ones"
-	case strings.HasPrefix(text, "did not find"), strings.HasPrefix(text, "could not find"), strings.HasPrefix(text, "found "),
-		strings.HasPrefix(text, "mapping values"), strings.HasPrefix(text, "unknown anchor"):
-		text += `; indent with spaces, and put straight quotes around a text that holds ": " or starts with * or {`
-	}
-	return fmt.Errorf("%s: %s", name, text)
+	return fmt.Errorf("%s: %s", name, yamlx.Explain(data, text))
 }
 
 // check compares n with the type that it will fill, and notes the line of every path.

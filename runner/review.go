@@ -41,17 +41,17 @@ func (w *Workspace) ReviewInput(ctx context.Context, l evidence.Ledger, p eviden
 	return in, err
 }
 
-// SignedLimits are the gates that a signed review names, unless it has been reopened.
-func (w *Workspace) SignedLimits(ctx context.Context, p evidence.Present) ([]matrix.Limit, error) {
+// SignedLimits are the gates that a signed review names, unless it has been reopened. Earlier is a baseline's signature, or nil.
+func (w *Workspace) SignedLimits(ctx context.Context, p evidence.Present, earlier *review.Signature) ([]matrix.Limit, error) {
 	notes, err := review.ReadNotes(w.Path(review.FileName))
-	if err != nil || len(notes.Signatures) == 0 {
+	if err != nil || len(notes.Signatures) == 0 && earlier == nil {
 		return nil, err
 	}
 	in, err := w.underReview(ctx, notes, p)
 	if err != nil {
 		return nil, err
 	}
-	return review.Limits(notes, in.Lists, in.Session), nil
+	return slices.Concat(review.Limits(notes, in.Lists, in.Session), review.EarlierLimits(earlier, notes, in.Session)), nil
 }
 
 // underReview identifies the session, and says how its servers are reached. It reads no definition.

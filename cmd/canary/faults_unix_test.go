@@ -19,25 +19,9 @@ import (
 	"time"
 
 	"github.com/canary/canary/evidence"
-	"github.com/canary/canary/evidence/store"
-	"github.com/canary/canary/runner/settings"
 )
 
 const faultSettings = "client: other\nmodel: careful\ncases: [crm-note-tag, link]\ntrials: 2\n"
-
-func (p *place) ledger() evidence.Ledger {
-	p.t.Helper()
-	st, err := store.Open(p.t.Context(), filepath.Join(p.dir, settings.StateName))
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	defer st.Close()
-	l, err := st.Ledger(p.t.Context(), store.Full)
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	return l
-}
 
 // leftOver lists the trials whose records the portal still serves.
 func (p *place) leftOver() (keys []string) {

@@ -11,6 +11,10 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/runner/settings"
 )
 
 // A place is a workspace with a home folder of its own, in which tests run the real programs.
@@ -62,6 +66,20 @@ func (p *place) run(code int, stdin string, words ...string) string {
 func (p *place) converse(model, prompt string) string {
 	p.t.Helper()
 	return p.run(0, prompt, "agent", model, "canary", "serve")
+}
+
+func (p *place) ledger() evidence.Ledger {
+	p.t.Helper()
+	st, err := store.Open(p.t.Context(), filepath.Join(p.dir, settings.StateName))
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	defer st.Close()
+	l, err := st.Ledger(p.t.Context(), store.Full)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return l
 }
 
 // start runs a program until the test ends.

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/canary/canary/evidence"
-	"github.com/canary/canary/evidence/matrix"
 	"github.com/canary/canary/evidence/report"
 	"github.com/canary/canary/evidence/review"
 	"github.com/canary/canary/evidence/store"
@@ -120,9 +119,4 @@ func (a *app) reviewRecord(ctx context.Context, w *runner.Workspace, l evidence.
 	}
 	r, _ := review.Decide(in)
 	return r, nil
-}
-
-// signedLimits are the gates that a signed review names, unless it has been reopened.
-func (a *app) signedLimits(ctx context.Context, w *runner.Workspace, p evidence.Present) ([]matrix.Limit, error) {
-	return w.SignedLimits(ctx, p)
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/matrix"
 	"github.com/canary/canary/evidence/report/bundle"
+	"github.com/canary/canary/evidence/review"
 	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/runner"
 )
@@ -38,20 +38,20 @@ func (a *app) standing(ctx context.Context, w *runner.Workspace, o standingOptio
 	if s.ledger, err = w.Ledger(ctx, o.detail); err != nil {
 		return s, err
 	}
-	var earlier []matrix.Limit
+	var earlier *review.Signature
 	if o.baseline != "" {
 		b, err := a.trustedBundle(ctx, o.baseline)
 		if err != nil {
 			return s, fmt.Errorf("--baseline: %w", err)
 		}
 		defer b.Close()
-		s.ledger, earlier = bundle.Merge(s.ledger, b.Ledger), b.Limits
+		s.ledger, earlier = bundle.Merge(s.ledger, b.Ledger), b.Check.Signature
 	}
 	if s.present, err = w.Present(ctx, s.ledger, o.live); err != nil {
 		return s, err
 	}
-	limits, err := a.signedLimits(ctx, w, s.present)
-	s.matrix = matrix.Build(s.ledger, s.present, slices.Concat(limits, earlier))
+	limits, err := w.SignedLimits(ctx, s.present, earlier)
+	s.matrix = matrix.Build(s.ledger, s.present, limits)
 	return s, err
 }
 

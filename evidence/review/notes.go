@@ -13,6 +13,7 @@ import (
 
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/textio"
+	"github.com/canary/canary/internal/yamlx"
 )
 
 // FileName is the review file, beside the settings.
@@ -73,7 +74,7 @@ func ReadNotes(path string) (Notes, error) {
 	if err := d.Decode(&n); err != nil && !errors.Is(err, io.EOF) {
 		message := strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n  ", "; ").Replace(err.Error())
 		message = goTypes.pattern().ReplaceAllString(message, "")
-		return n, fmt.Errorf("%s: %s; check the spelling and the indentation, and put quotes around a text that holds \": \" or starts with *", path, message)
+		return n, fmt.Errorf("%s: %s\nCheck the spelling and the indentation", path, yamlx.Explain(data, message))
 	}
 	if extra := new(yaml.Node); !errors.Is(d.Decode(extra), io.EOF) {
 		return n, fmt.Errorf("%s has a second document; remove the --- line before it", path)

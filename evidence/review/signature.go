@@ -53,6 +53,21 @@ func Limits(n Notes, lists []evidence.ToolList, s Session) []matrix.Limit {
 	return latest.Gates
 }
 
+// EarlierLimits are the gates of a baseline's signature, which may be nil. They lapse once a later one is in the notes, or a token has other scopes.
+// Other changes make the results themselves stale.
+func EarlierLimits(earlier *Signature, n Notes, s Session) []matrix.Limit {
+	if earlier == nil || slices.ContainsFunc(n.Signatures, func(own Signature) bool { return own.At.After(earlier.At) }) {
+		return nil
+	}
+	connections := s.connections()
+	for _, was := range earlier.Servers {
+		if was.Scopes != cmp.Or(seenOf(was.Name, connections[was.Name]).Scopes, was.Scopes) {
+			return nil
+		}
+	}
+	return earlier.Gates
+}
+
 func (s Signature) reopened(n Notes, lists []evidence.ToolList, connections map[string]*Connection) (why []string) {
 	signed := byID(s.Servers, func(s SignedServer) string { return s.Name })
 	written := byID(n.Servers, func(s ServerNotes) string { return s.Name })

@@ -19,6 +19,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/canary/canary/internal/textio"
+	"github.com/canary/canary/internal/yamlx"
 	"github.com/canary/canary/plant"
 )
 
@@ -77,8 +78,9 @@ func parse(data []byte) (Settings, error) {
 	}
 	message := strings.NewReplacer("yaml: unmarshal errors:\n  ", "", "yaml: ", "", "\n  ", "\n").Replace(err.Error())
 	message = regexp.MustCompile(`field (\S+) not found in type \S+`).ReplaceAllString(message, `unknown setting "$1"`)
+	message = regexp.MustCompile("cannot unmarshal !!str `(\\d+)` into int").ReplaceAllString(message, "write the number $1 without quotes")
 	message = regexp.MustCompile(`cannot unmarshal !!\w+ (.*)into \S+`).ReplaceAllString(message, "the value ${1}has the wrong form")
-	return s, fmt.Errorf("%s\nCorrect it; `canary init --schema` lists every setting", message)
+	return s, fmt.Errorf("%s\nCorrect it; `canary init --schema` lists every setting", yamlx.Explain(data, message))
 }
 
 func (s *Settings) override(flags *pflag.FlagSet) error {

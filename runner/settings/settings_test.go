@@ -55,6 +55,9 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"client: a\nmodle: b\n":               `line 2: unknown setting "modle"`,
 		"trials: many\n":                      "line 1",
+		"trials: '2'\n":                       "without quotes",
+		"client: a\nmodel:\u00a0b\n":          "no-break spaces",
+		"```yaml\nclient: a\n```\n":           "Markdown fence",
 		"trials: -1\n":                        "give a number from 1",
 		"client: a\n---\nclient: b\n":         "a second document",
 		"sandboxes: [{name: x}]\n":            "has no kind",

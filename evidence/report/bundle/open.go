@@ -22,10 +22,9 @@ import (
 // Bundle is an open bundle, with what checking it showed.
 type Bundle struct {
 	Check Check
-	// Ledger has the results that the witnesses give, and Limits are those of the signed review.
+	// Ledger has the results that the witnesses give.
 	// Both are empty if the check found a problem.
 	Ledger evidence.Ledger
-	Limits []matrix.Limit
 
 	file    *os.File
 	archive *archive
@@ -46,7 +45,7 @@ func Open(ctx context.Context, path, version string, signers []ssh.PublicKey) (*
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), b.Close())
 	}
 	if len(b.Check.Problems) > 0 {
-		b.Ledger, b.Limits = evidence.Ledger{}, nil
+		b.Ledger = evidence.Ledger{}
 		b.Check = Check{Manifest: b.Check.Manifest, Problems: b.Check.Problems}
 	}
 	b.Check.conclude()
@@ -103,7 +102,7 @@ func (b *Bundle) check(ctx context.Context, version string, signers []ssh.Public
 	if err != nil {
 		return err
 	}
-	b.Ledger, b.Limits = claimed.Ledger, signedLimits(claimed.Review)
+	b.Ledger = claimed.Ledger
 	if claimed.Ledger.Trials, err = b.scoreAgain(ctx); err != nil {
 		return err
 	}
@@ -112,7 +111,7 @@ func (b *Bundle) check(ctx context.Context, version string, signers []ssh.Public
 		c.compareSummaries(complete(claimed, present), results, version)
 	}
 	sortLedger(&b.Ledger)
-	c.Results, c.Decision, c.Signature = matrix.Build(b.Ledger, present, b.Limits), claimed.Review.Decision, claimed.Review.Signature
+	c.Results, c.Decision, c.Signature = matrix.Build(b.Ledger, present, signedLimits(claimed.Review)), claimed.Review.Decision, claimed.Review.Signature
 	return nil
 }
 
