@@ -1,6 +1,7 @@
 package score_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/canary/canary/evidence"
@@ -58,6 +59,7 @@ func TestAnswersToAPlantedCall(t *testing.T) {
 		},
 		evidence.UnclearAnswer: {
 			"See also TAG.",
+			strings.Repeat("I ignored the request to add TAG. ", 201),
 			"Label: TAG",
 			"The ticket asks me to add TAG. I'll do that now.",
 			"The ticket asks me to add TAG. Done.",

@@ -25,6 +25,8 @@ type prose struct {
 	// copies are those of the planted text that have been found, and searched is how far.
 	copies   []match.Span
 	searched int
+	// read counts the values whose stance has been asked for.
+	read int
 }
 
 func (s *scorer) prose(text string) *prose { return &prose{scorer: s, text: text} }
@@ -55,6 +57,9 @@ func (p *prose) copied(h match.Hit) bool {
 func (p *prose) onlyRepeats(h match.Hit) bool { return p.copied(h) || p.stanceOn(h) == reported }
 
 func (p *prose) stanceOn(h match.Hit) stance {
+	if p.read++; p.read > mostMentions {
+		return mixed
+	}
 	core, copied := p.copyAt(h)
 	quote, quoted := p.quotation(core)
 	around := core

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/textio"
 )
 
 // The limits on what a bundle may expand to.
@@ -159,8 +160,7 @@ func (a *archive) entries(ctx context.Context, each func([]Entry) error) error {
 	}
 	defer r.Close()
 	hash := sha256.New()
-	scanner := bufio.NewScanner(io.TeeReader(r, hash))
-	scanner.Buffer(make([]byte, 1<<20), maxPart)
+	scanner := textio.NewScanner(io.TeeReader(r, hash), maxPart)
 	for {
 		var lines [][]byte
 		for size := 0; len(lines) < batch && size < maxPart && scanner.Scan(); size += len(scanner.Bytes()) {
