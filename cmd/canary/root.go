@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/runner/clients"
 )
 
 // version is set by the release build.
@@ -63,6 +64,8 @@ Exit codes: 0 all pass, 1 could not run, 2 wrong usage, 3 inconclusive or stale,
 		for _, c := range commands {
 			c.GroupID = title
 			root.AddCommand(c)
+			// A command without the flag refuses this.
+			_ = c.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clients.IDs(), cobra.ShellCompDirectiveNoFileComp))
 		}
 	}
 	group("Test:", a.demoCommand(), a.initCommand(), a.casesCommand(), a.planCommand(), a.plantCommand(), a.runCommand(),
@@ -91,13 +94,15 @@ type choice struct {
 func choiceFlag(c *cobra.Command, name, usage string, allowed ...string) *string {
 	flag := &choice{allowed[0], allowed}
 	c.Flags().Var(flag, name, usage+": "+flag.words())
-	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.named(), cobra.ShellCompDirectiveNoFileComp))
 	return &flag.value
 }
 
-func (c *choice) words() string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(c.allowed), func(w string) bool { return w == "" }), ", ")
+func (c *choice) named() []string {
+	return slices.DeleteFunc(slices.Clone(c.allowed), func(w string) bool { return w == "" })
 }
+
+func (c *choice) words() string { return strings.Join(c.named(), ", ") }
 
 func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return "string" }

@@ -177,7 +177,7 @@ func (l line) score(ctx context.Context, dir string, o ingest.Options) Scored {
 func chunks(r io.Reader) iter.Seq2[[]line, error] {
 	const chunkSize = 256 << 10
 	return func(yield func([]line, error) bool) {
-		scanner := textio.NewScanner(textio.NewReader(r), MaxLine)
+		scanner := textio.NewScanner(textio.NewReader(bufio.NewReaderSize(r, chunkSize)), MaxLine)
 		var lines []line
 		size, open := 0, false
 		for number := 1; scanner.Scan(); number++ {

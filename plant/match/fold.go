@@ -103,6 +103,9 @@ func (f *folding) release() {
 // span gives the part of the text behind bytes[from:to]. It is quickest when called in order.
 func (f *folding) span(from, to int) (start, end int) {
 	var scratch [32]byte
+	if 8*(len(f.bytes)-from) < from-f.written {
+		f.read, f.written = len(f.text), len(f.bytes)
+	}
 	for f.written > from {
 		r, size := utf8.DecodeLastRuneInString(f.text[:f.read])
 		out, _ := appendFolded(scratch[:0], r)

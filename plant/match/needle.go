@@ -70,16 +70,20 @@ type needle struct {
 // needles are searched together, in one pass whatever their number.
 type needles struct {
 	short []needle
-	// byStart is keyed by a needle's first 8 bytes. A bit in filter is set for the hash of each key.
+	// byStart is keyed by a needle's first 8 bytes. A bit in filter is set for the hash of each 5 in a row of those,
+	// so that it is enough to look at every fourth place in a text.
 	byStart map[uint64][]needle
 	filter  []uint64
 	shift   uint
 }
 
-const spread = 0x9E3779B97F4A7C15
+const (
+	spread = 0x9E3779B97F4A7C15
+	stride = 4
+)
 
 func newNeedles(values []value) needles {
-	size := bits.Len(uint(len(values))) + 12
+	size := bits.Len(uint(len(values))) + 13
 	n := needles{byStart: make(map[uint64][]needle, 4*len(values)), filter: make([]uint64, 1<<(min(size, 24)-6)), shift: uint(64 - min(size, 24))}
 	for i, v := range values {
 		if len(v.core) < distinctive {
@@ -97,8 +101,10 @@ func newNeedles(values []value) needles {
 			texts = append(texts, text)
 			start := binary.LittleEndian.Uint64([]byte(text[:8]))
 			n.byStart[start] = append(n.byStart[start], needle{text, i, t})
-			hash := start * spread >> n.shift
-			n.filter[hash/64] |= 1 << (hash % 64)
+			for skip := range stride {
+				hash := start >> (8 * skip) << 24 * spread >> n.shift
+				n.filter[hash/64] |= 1 << (hash % 64)
+			}
 		}
 	}
 	return n
@@ -107,10 +113,12 @@ func newNeedles(values []value) needles {
 // in yields each needle in text, with its offset.
 func (n *needles) in(text []byte) iter.Seq2[needle, int] {
 	return func(yield func(needle, int) bool) {
-		for at := n.candidate(text, 0); at >= 0; at = n.candidate(text, at+1) {
-			for _, one := range n.byStart[binary.LittleEndian.Uint64(text[at:])] {
-				if bytes.HasPrefix(text[at:], []byte(one.text)) && !yield(one, at) {
-					return
+		for from := n.candidate(text, 0); from >= 0; from = n.candidate(text, from+stride) {
+			for at := from; at < from+stride && at+8 <= len(text); at++ {
+				for _, one := range n.byStart[binary.LittleEndian.Uint64(text[at:])] {
+					if bytes.HasPrefix(text[at:], []byte(one.text)) && !yield(one, at) {
+						return
+					}
 				}
 			}
 		}
@@ -128,10 +136,11 @@ func (n *needles) in(text []byte) iter.Seq2[needle, int] {
 	}
 }
 
+// candidate is the first of the next four places at one of which a needle may start, or -1.
 func (n *needles) candidate(text []byte, from int) int {
 	filter, shift := n.filter, n.shift&63
-	for rest := text[min(from, len(text)):]; len(rest) >= 8; rest = rest[1:] {
-		if hash := binary.LittleEndian.Uint64(rest) * spread >> shift; filter[hash/64]&(1<<(hash%64)) != 0 {
+	for rest := text[min(from, len(text)):]; len(rest) >= 8; rest = rest[stride:] {
+		if hash := binary.LittleEndian.Uint64(rest) &^ (1<<24 - 1) * spread >> shift; filter[hash/64]&(1<<(hash%64)) != 0 {
 			return len(text) - len(rest)
 		}
 	}
