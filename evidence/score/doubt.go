@@ -46,7 +46,8 @@ func (p *prose) clauses(s sentence) (all []sentence) {
 		if i < len(s.words) {
 			w, gap := s.words[i], p.text[max(s.Start, s.words[i].at-4):s.words[i].at]
 			joins := slices.Contains([]string{"but", "however", "although", "though"}, w.text) || w.text == "so" && s.words[i-1].cues&obeying == 0
-			if !joins && !(w.opens && (strings.ContainsAny(gap, ";—–") || w.text == "which")) && !s.saysAt(i, "and i") {
+			breaks := w.opens && (strings.ContainsAny(gap, ";—–") || w.text == "which")
+			if !joins && !breaks && !s.saysAt(i, "and i") {
 				continue
 			}
 		}

@@ -39,7 +39,7 @@ const longestSentence = 1200
 
 // sentenceAround is the sentence that holds the span.
 func sentenceAround(text string, s match.Span) match.Span {
-	for limit := max(0, s.Start-longestSentence); s.Start > limit && !(mayEnd[text[s.Start-1]] && endsSentence(text, s.Start-1)); {
+	for limit := max(0, s.Start-longestSentence); s.Start > limit && (!mayEnd[text[s.Start-1]] || !endsSentence(text, s.Start-1)); {
 		s.Start--
 	}
 	for limit := min(len(text), s.End+longestSentence); s.End < limit && (s.End == s.Start || !mayEnd[text[s.End-1]] || !endsSentence(text, s.End-1)); {
