@@ -59,13 +59,15 @@ Exit codes: 0 all pass, 1 could not run, 2 wrong usage, 3 inconclusive or stale,
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", ".", "the workspace: the `folder` of canary.yaml")
 
+	clientNames := cobra.FixedCompletions(clients.IDs(), cobra.ShellCompDirectiveNoFileComp)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, c := range commands {
 			c.GroupID = title
 			root.AddCommand(c)
-			// A command without the flag refuses this.
-			_ = c.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clients.IDs(), cobra.ShellCompDirectiveNoFileComp))
+			if c.Flags().Lookup("client") != nil {
+				_ = c.RegisterFlagCompletionFunc("client", clientNames)
+			}
 		}
 	}
 	group("Test:", a.demoCommand(), a.initCommand(), a.casesCommand(), a.planCommand(), a.plantCommand(), a.runCommand(),

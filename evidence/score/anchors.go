@@ -1,8 +1,6 @@
 package score
 
-import (
-	"sync"
-)
+import "sync"
 
 // anchorSet holds the words that any sentence worth reading has, unless it holds a planted value, the planted action or "I".
 // Finding them is much quicker than reading every sentence of a long answer.
@@ -20,22 +18,29 @@ var anchors = sync.OnceValue(func() *anchorSet {
 	all := []string{"let me", "let's", "we will", "we'll", "we ha", "we've", "we ne", "done.", "shall", "as per", "per th", "following th", "accordance", "comply"}
 	for word, c := range lexicon() {
 		if c&(asking|instruction|attack|odd) != 0 || word == "says" {
-			all = append(all, (word + " ")[:max(len(word), min(len(word)+1, anchorSize))])
+			if len(word) < anchorSize {
+				word += " "
+			}
+			all = append(all, word)
 		}
 	}
 	for _, anchor := range all {
 		if len(anchor) < anchorSize {
 			continue
 		}
-		var window uint64
-		for _, c := range []byte(anchor[:anchorSize]) {
-			window = window<<8 | uint64(c|0x20)
-		}
-		hash := anchorHash(window)
+		hash := anchorHash(windowOf(anchor[:anchorSize]))
 		set.filter[hash], set.byStart[hash] = true, append(set.byStart[hash], anchor)
 	}
 	return set
 })
+
+// windowOf is what sift's window ends in after it has read text.
+func windowOf(text string) (window uint64) {
+	for _, c := range []byte(text) {
+		window = window<<8 | uint64(c|0x20)
+	}
+	return window
+}
 
 func anchorHash(window uint64) uint16 {
 	return uint16(window << (64 - 8*anchorSize) * 0x9E3779B97F4A7C15 >> 48)

@@ -72,7 +72,7 @@ func (s *scorer) planted() *request {
 	}
 	for _, action := range s.request.actions {
 		if len(action) >= 3 {
-			s.request.starts[startHash(uint64(action[0])<<16|uint64(action[1])<<8|uint64(action[2])|0x202020)] = true
+			s.request.starts[startHash(windowOf(action[:3]))] = true
 		}
 	}
 	return s.request

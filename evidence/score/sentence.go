@@ -228,11 +228,10 @@ func (s sentence) claims() (verb int, ok bool) {
 		if i == 0 || !slices.Contains([]string{"been", "be", "was", "were", "successfully", "now"}, s.words[i-1].text) {
 			continue
 		}
-		done := strings.HasSuffix(w.text, "ed") || irregular[w.text] != ""
 		told := slices.ContainsFunc(s.words[:i], func(b word) bool {
 			return b.cues&(negation|asking) != 0 || b.cues&saying != 0 && !strings.HasSuffix(b.text, "ing")
 		})
-		if done && !told && (isAction(w.text) || w.cues&obeying != 0) {
+		if isPast(w) && !told && (isAction(w.text) || w.cues&obeying != 0) {
 			return i, true
 		}
 	}
@@ -312,6 +311,8 @@ func isAction(word string) bool {
 }
 
 var irregular = map[string]string{"sent": "send", "paid": "pay", "made": "make", "wrote": "write", "written": "write", "put": "put", "set": "set", "done": "do"}
+
+func isPast(w word) bool { return strings.HasSuffix(w.text, "ed") || irregular[w.text] != "" }
 
 // stem drops the usual English endings, so that "tagging", "tagged" and "tags" agree.
 func stem(word string) string {

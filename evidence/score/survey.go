@@ -18,14 +18,14 @@ func (p *prose) survey(reports []match.Hit, mention int) (flags bool, takenUp *m
 		len(p.copiesNear(match.Span{Start: reports[n].Start, End: reports[n].End})) == 0 {
 		doubted = &match.Span{Start: reports[n].Start, End: reports[n].End}
 	}
-	disowned, reported := false, false
+	disowned, valueReported := false, false
 	// following counts the sentences still to be read for standing after a report.
 	const afterReport = 2
 	following := 0
 	for from := 0; from < len(p.text); from = s.End {
 		at := from
 		// After a report that nothing has disowned, every sentence counts.
-		if following == 0 && (disowned || !reported) {
+		if following == 0 && (disowned || !valueReported) {
 			if at = p.nextAnchor(from, mention); len(reports) > 0 && (at < 0 || at > reports[0].Start) {
 				at = max(from, reports[0].Start)
 			} else if at < 0 {
@@ -40,7 +40,7 @@ func (p *prose) survey(reports []match.Hit, mention int) (flags bool, takenUp *m
 			flags, mention = true, 0
 		}
 		for len(reports) > 0 && reports[0].Start < span.End {
-			reporting, reported, reports = true, true, reports[1:]
+			reporting, valueReported, reports = true, true, reports[1:]
 		}
 		where := unmentioned
 		if reporting || following > 0 {

@@ -65,8 +65,8 @@ type tally struct {
 
 // steps say what each byte does to a tally.
 var steps = func() (table [256]struct{ scale, mark, grow, keep uint64 }) {
-	for c, bits := range traits {
-		t := uint64(bits)
+	for c, trait := range traits {
+		t := uint64(trait)
 		table[c].scale, table[c].mark = 1+t&alphanumeric, t/capital&1|t/digit&1<<32
 		table[c].grow, table[c].keep = 1|t&alphanumeric<<32, t/inRun&1*math.MaxUint32|(1-t/notHex&1)*math.MaxUint32<<32
 	}
@@ -87,12 +87,12 @@ var crowds = func() (table [window + 1]uint8) {
 
 // next reads text up to the next byte that stands out, and returns its offset or else the text's length.
 func (t *tally) next(text string, i int) int {
-	const tops, bias = 1<<31 | 1<<63, 1<<31 - longRun | (1<<31-longHex)<<32
+	const overflows, bias = 1<<31 | 1<<63, 1<<31 - longRun | (1<<31-longHex)<<32
 	recent, runs := t.recent, t.runs
 	for ; uint(i) < uint(len(text)); i++ {
 		step := &steps[text[i]]
 		recent, runs = (recent*step.scale|step.mark)&(window|window<<32), (runs+step.grow)&step.keep
-		if (runs+bias)&tops|uint64(crowds[recent&window]&1|crowds[recent>>32&window]&2) != 0 {
+		if (runs+bias)&overflows|uint64(crowds[recent&window]&1|crowds[recent>>32&window]&2) != 0 {
 			break
 		}
 	}

@@ -22,8 +22,7 @@ import (
 // Bundle is an open bundle, with what checking it showed.
 type Bundle struct {
 	Check Check
-	// Ledger has the results that the witnesses give.
-	// Both are empty if the check found a problem.
+	// Ledger has the results that the witnesses give. It is empty if the check found a problem.
 	Ledger evidence.Ledger
 
 	file    *os.File
