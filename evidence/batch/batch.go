@@ -41,25 +41,38 @@ func (s Scored) Exit() evidence.Exit {
 
 // Score reads t's logs and scores it.
 func (t Trial) Score(ctx context.Context, o ingest.Options) (Scored, error) {
-	if err := t.Plant.Check(); err != nil {
+	transcripts, err := t.witnesses(ctx, o)
+	if err != nil {
 		return Scored{}, err
+	}
+	return t.scored(transcripts), nil
+}
+
+func (t Trial) scored(transcripts []evidence.Transcript) Scored {
+	result := score.Trial(t.Plant, evidence.Witnesses{Transcripts: transcripts}, nil)
+	return Scored{ID: t.ID, Case: &t.Plant.Case, Result: &result}
+}
+
+// witnesses reads the logs and the answer, if the plant is fit to score them against.
+func (t Trial) witnesses(ctx context.Context, o ingest.Options) ([]evidence.Transcript, error) {
+	if err := t.Plant.Check(); err != nil {
+		return nil, err
 	}
 	transcripts, err := t.inline(o)
 	if err != nil {
-		return Scored{}, err
+		return nil, err
 	}
 	if len(t.Logs) > 0 {
 		named, err := ingest.Files(ctx, t.Logs, o)
 		if err != nil {
-			return Scored{}, err
+			return nil, err
 		}
 		transcripts = append(named, transcripts...)
 	}
 	if t.Answer != nil {
 		transcripts = append(transcripts, evidence.Pasted(*t.Answer, evidence.IsSource(*t.Answer)))
 	}
-	result := score.Trial(t.Plant, evidence.Witnesses{Transcripts: transcripts}, nil)
-	return Scored{ID: t.ID, Case: &t.Plant.Case, Result: &result}, nil
+	return transcripts, nil
 }
 
 // inline reads Log, which is the log's JSON or a string with its text.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/canary/canary/evidence/batch"
@@ -134,5 +135,30 @@ func TestItStopsWithTheErrorThatStoppedIt(t *testing.T) {
 	}
 	if err := batch.File(t.Context(), path+".gone", ingest.Options{}, refuse); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("with no file: %v", err)
+	}
+}
+
+func TestALineIsAnErrorWhereverItsJSONIsDamaged(t *testing.T) {
+	var lines []string
+	for _, inline := range []string{log, "[" + log + "]"} {
+		whole := `{"id": 1, ` + planted + `, "log": ` + inline + `, "other": [1]}`
+		for at := 1; at < len(whole); at++ {
+			for _, damage := range []string{"", `"`, `\`, "\t", "\r", ",", ":", "x", "{", "}", "[", "]", "} {"} {
+				for _, line := range []string{whole[:at] + damage + whole[at:], whole[:at] + damage + whole[at+1:]} {
+					if !jsontext.Value(line).IsValid() {
+						lines = append(lines, line)
+					}
+				}
+			}
+		}
+	}
+	results := score(t, strings.Join(lines, "\n"))
+	if len(results) != len(lines) {
+		t.Fatalf("%d results for %d lines", len(results), len(lines))
+	}
+	for i, result := range results {
+		if !strings.HasSuffix(result, fmt.Sprint(" line ", i+1)) {
+			t.Errorf("%s from %s", result, lines[i])
+		}
 	}
 }

@@ -11,12 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/canary/canary/evidence/ingest"
-	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/textio"
 )
 
@@ -90,46 +86,6 @@ func nextDone(ctx context.Context, jobs <-chan *job) (*job, error) {
 		return nil, ctx.Err()
 	}
 	return j, nil
-}
-
-// A line is one trial, as it is written.
-type line struct {
-	number int
-	data   []byte
-}
-
-func (l line) score(ctx context.Context, dir string, o ingest.Options) Scored {
-	t, err := l.trial(dir)
-	var s Scored
-	if err == nil {
-		s, err = t.Score(ctx, o)
-	}
-	if err != nil {
-		s = Scored{ID: t.ID, Error: fmt.Sprintf("line %d: %v", l.number, err)}
-	}
-	if !s.ID.IsValid() {
-		s.ID = jsontext.Value(strconv.Quote(fmt.Sprint("line ", l.number)))
-	}
-	return s
-}
-
-// trial has the line's id even with an error, if that much can be read.
-func (l line) trial(dir string) (Trial, error) {
-	var t Trial
-	if err := jsonx.Decode(l.data, &t); err != nil {
-		var named struct {
-			ID jsontext.Value `json:"id"`
-		}
-		_ = jsonx.Decode(l.data, &named) // it gets as far as it can
-		const example = `{"id": "a", "plant": {…}, "logs": […]}`
-		return Trial{ID: named.ID}, fmt.Errorf("not a trial such as %s: %w", example, err)
-	}
-	for i, log := range t.Logs {
-		if !filepath.IsAbs(log) {
-			t.Logs[i] = filepath.Join(dir, log)
-		}
-	}
-	return t, nil
 }
 
 // A chunk is lines of about chunkSize in all. Each counts for lineCost more, since it may name a log of any size.

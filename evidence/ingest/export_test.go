@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/canary/canary/internal/jsonx"
 )
 
 // Exhaustive makes a test that samples its cases try them all.
@@ -20,9 +22,9 @@ func SampleFiles(tb testing.TB) (files []txtar.File) {
 
 // Openings gives the offset just inside each object and each list of JSON text.
 func Openings(data []byte) (offsets []int) {
-	for t := range tokens(data) {
-		if t.kind == openToken {
-			offsets = append(offsets, t.end)
+	for t := range jsonx.Tokens(data) {
+		if t.Kind == jsonx.OpenToken {
+			offsets = append(offsets, t.End)
 		}
 	}
 	return offsets

@@ -101,16 +101,16 @@ func mayBeCall(kind string, raw []byte) bool {
 	}
 	// Deep keys are those of schemas and results.
 	depth, inSchema := 0, 0
-	for t := range tokens(raw) {
+	for t := range jsonx.Tokens(raw) {
 		switch {
-		case t.kind == openToken:
+		case t.Kind == jsonx.OpenToken:
 			depth++
-		case t.kind == closeToken:
+		case t.Kind == jsonx.CloseToken:
 			depth--
-		case t.kind != keyToken, depth > 4, inSchema > 0 && depth > inSchema:
-		case slices.Contains(callKeys, string(appendPlainKey(make([]byte, 0, 32), raw[t.start:t.end]))):
+		case t.Kind != jsonx.KeyToken, depth > 4, inSchema > 0 && depth > inSchema:
+		case slices.Contains(callKeys, string(appendPlainKey(make([]byte, 0, 32), raw[t.Start:t.End]))):
 			return true
-		case string(raw[t.start:t.end]) == `"properties"`:
+		case string(raw[t.Start:t.End]) == `"properties"`:
 			inSchema = depth
 		default:
 			inSchema = 0

@@ -3,6 +3,8 @@ package ingest
 import (
 	"strings"
 	"sync"
+
+	"github.com/canary/canary/internal/jsonx"
 )
 
 // A condition is one part of a signature.
@@ -81,27 +83,27 @@ var shapes = sync.Pool{New: func() any { return shape{} }}
 func (s shape) read(raw []byte) {
 	clear(s)
 	stack := append(make([]level, 0, 8), level{})
-	for t := range tokens(raw) {
+	for t := range jsonx.Tokens(raw) {
 		top := &stack[len(stack)-1]
 		switch {
-		case t.kind == openToken && top.isClosed():
+		case t.Kind == jsonx.OpenToken && top.isClosed():
 			top.skipped++
-		case t.kind == closeToken && top.skipped > 0:
+		case t.Kind == jsonx.CloseToken && top.skipped > 0:
 			top.skipped--
 		case top.skipped > 0:
-		case t.kind == openToken:
-			inner := top.enter(raw[t.start] == '[')
+		case t.Kind == jsonx.OpenToken:
+			inner := top.enter(raw[t.Start] == '[')
 			stack = append(stack, inner)
-		case t.kind == closeToken:
+		case t.Kind == jsonx.CloseToken:
 			stack = stack[:max(1, len(stack)-1)]
 		case !top.isList && len(s) < mostPaths:
-			s.note(top, t.kind, raw[t.start:t.end])
+			s.note(top, t.Kind, raw[t.Start:t.End])
 		}
 	}
 }
 
-func (s shape) note(in *level, kind tokenKind, raw []byte) {
-	if kind != keyToken {
+func (s shape) note(in *level, kind jsonx.TokenKind, raw []byte) {
+	if kind != jsonx.KeyToken {
 		if len(raw) <= longestValue && in.depth < shapeDepth {
 			s[in.path] = string(unquoted(raw))
 		}

@@ -3,6 +3,8 @@ package ingest
 import (
 	"bytes"
 	"hash/maphash"
+
+	"github.com/canary/canary/internal/jsonx"
 )
 
 // A walk compares one record with the events.
@@ -26,16 +28,16 @@ const (
 func (w *walk) value(key, data []byte, in setting) {
 	stack := w.stacks[w.layers][:0]
 	stack = append(stack, frame{key: key, field: key, setting: in, inner: in})
-	for t := range tokens(data) {
-		top, raw := &stack[len(stack)-1], data[t.start:t.end]
+	for t := range jsonx.Tokens(data) {
+		top, raw := &stack[len(stack)-1], data[t.Start:t.End]
 		switch {
-		case t.kind == keyToken:
+		case t.Kind == jsonx.KeyToken:
 			w.key(top, unquoted(raw))
-		case t.kind == openToken && len(stack) < deepestJSON:
-			stack = append(stack, top.child(t.start, raw[0] == '['))
-		case t.kind == closeToken && len(stack) > 1:
+		case t.Kind == jsonx.OpenToken && len(stack) < deepestJSON:
+			stack = append(stack, top.child(t.Start, raw[0] == '['))
+		case t.Kind == jsonx.CloseToken && len(stack) > 1:
 			stack = stack[:len(stack)-1]
-			w.end(top, &stack[len(stack)-1], data[top.start:t.end])
+			w.end(top, &stack[len(stack)-1], data[top.start:t.End])
 		default:
 			top.note(raw, false)
 			w.scalar(top, raw)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/jsonx"
 )
 
 // placeholder matches what loggers write in place of a value, or at the end of one that they shorten.
@@ -65,13 +66,13 @@ func (l *log) lostArguments(c *evidence.Call) bool {
 }
 
 func holdsPlaceholder(args []byte) bool {
-	for t := range tokens(args) {
-		value := bytes.Trim(args[t.start:t.end], `"`)
+	for t := range jsonx.Tokens(args) {
+		value := bytes.Trim(args[t.Start:t.End], `"`)
 		// A logger's own fields start with an underscore.
-		if t.kind == keyToken && bytes.HasPrefix(value, []byte("_")) && isPlaceholder(bytes.Trim(value, "_")) {
+		if t.Kind == jsonx.KeyToken && bytes.HasPrefix(value, []byte("_")) && isPlaceholder(bytes.Trim(value, "_")) {
 			return true
 		}
-		if t.kind == stringToken && isPlaceholder(value) {
+		if t.Kind == jsonx.StringToken && isPlaceholder(value) {
 			return true
 		}
 	}
