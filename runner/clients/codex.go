@@ -98,7 +98,7 @@ func loadCodex(l *loader) {
 	codexPlugins(l, lookUp[table](merged, "plugins"))
 	l.trust(strconv.FormatBool(trust == "trusted"))
 	if trust == "untrusted" {
-		l.gates.add(Source{Name: "trust in the project", Digest: digestOf(trust), Home: true})
+		l.gates.add(Source{Name: trustSource, Digest: digestOf(trust), Home: true})
 	}
 }
 

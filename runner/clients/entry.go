@@ -39,13 +39,6 @@ func (e Entry) fields() (fields table, err error) {
 	return fields, yaml.Unmarshal(encoded, &fields)
 }
 
-// The ways in which a server goes through canary.
-const (
-	ViaProxy  = "proxy"
-	ViaPortal = "portal"
-	ViaTwin   = "twin"
-)
-
 // URL is the address of a remote server, under any client's key for it.
 func (e Entry) URL() string { return cmp.Or(e.text("httpUrl"), e.text("url"), e.text("serverUrl")) }
 
@@ -122,23 +115,22 @@ func (e Entry) address() string {
 	own, ok := e.throughCanary()
 	switch {
 	case !ok && e.Command == "":
-		return digestOf([]string{"url", e.URL()})
+		return addressOf(settings.Server{URL: e.URL()})
 	case !ok:
-		return digestOf(slices.Concat([]string{"command", e.Command}, e.Args))
+		return addressOf(settings.Server{Command: append([]string{e.Command}, e.Args...)})
 	case len(own.upstream) > 0:
 		return Entry{Command: own.upstream[0], Args: own.upstream[1:]}.address()
 	case own.flags.has("--url"):
-		return digestOf([]string{"url", own.flags.last("--url")})
+		return addressOf(settings.Server{URL: own.flags.last("--url")})
 	case own.via == ViaProxy:
-		return addressInSettings(own)
+		known, _ := settings.Load(own.workspace, nil) // the proxy cannot start either, and says why
+		server, _ := known.Server(own.name)
+		return addressOf(server)
 	}
 	return digestOf([]string{own.via, own.name})
 }
 
-// addressInSettings is for a proxy that is given only a name.
-func addressInSettings(own ownCommand) string {
-	s, _ := settings.Load(own.workspace, nil) // the proxy cannot start either, and says why
-	server, _ := s.Server(own.name)
+func addressOf(server settings.Server) string {
 	if len(server.Command) > 0 {
 		return digestOf(slices.Concat([]string{"command"}, server.Command))
 	}

@@ -10,7 +10,9 @@ import (
 	"github.com/canary/canary/internal/lazy"
 )
 
-func textDigest(data []byte) string {
+// DigestOfText is the same whatever the line endings, and however many end the text. Any other space may matter,
+// as in a script or before a skill's front matter.
+func DigestOfText(data []byte) string {
 	return digest(bytes.TrimRight(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), "\n"))
 }
 
@@ -18,7 +20,7 @@ func textDigest(data []byte) string {
 func (l *loader) text(list sources, path string) []byte {
 	data, ok := l.readFile(path, list)
 	if ok && len(bytes.TrimSpace(data)) > 0 {
-		list.add(l.source(path, textDigest(data)))
+		list.add(l.source(path, DigestOfText(data)))
 	}
 	return data
 }
@@ -76,7 +78,7 @@ func (l *loader) tree(list sources, root string) {
 	digests := map[string]string{}
 	l.walk(list, root, nil, func(path string) {
 		if data, ok := l.readFile(path, list); ok {
-			digests[filepath.ToSlash(strings.TrimPrefix(path, root))] = textDigest(data)
+			digests[filepath.ToSlash(strings.TrimPrefix(path, root))] = DigestOfText(data)
 		}
 	})
 	if len(digests) > 0 {

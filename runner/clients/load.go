@@ -33,6 +33,8 @@ type Loaded struct {
 	OtherArgs []string
 	// SettingsFiles are the paths of the files with settings, rules or servers that were read.
 	SettingsFiles []string
+	// HomeSettings are those of them that are outside the project and in the home folder, named as a Source is.
+	HomeSettings []string
 }
 
 // Source is a file, a folder, a flag or a part of one. It holds no secret.
@@ -52,11 +54,21 @@ type Source struct {
 func (c Client) Load(project string, args []string) Loaded {
 	l := c.read(project, args)
 	servers := l.finishServers()
+	files := slices.Compact(slices.Sorted(slices.Values(l.settingsFiles)))
 	return Loaded{
 		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(), Servers: servers,
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
-		SettingsFiles: slices.Compact(slices.Sorted(slices.Values(l.settingsFiles))),
+		SettingsFiles: files, HomeSettings: l.namesAtHome(files),
 	}
+}
+
+func (l *loader) namesAtHome(paths []string) (names []string) {
+	for _, path := range paths {
+		if name := l.source(path, "").Name; strings.HasPrefix(name, "~/") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (c Client) read(project string, args []string) *loader {
@@ -225,12 +237,21 @@ func (l *loader) gateFlags(flags ...string) {
 	}
 }
 
+const trustSource = "trust in the project"
+
+// TrustMatters reports whether the project has gates or servers of its own, or the user has refused to trust it.
+func (l Loaded) TrustMatters() bool {
+	isTrust := func(s Source) bool { return s.Name == trustSource }
+	isProjects := func(s Server) bool { return s.Scope == ScopeProject }
+	return slices.ContainsFunc(l.Gates, isTrust) || slices.ContainsFunc(l.Servers, isProjects)
+}
+
 // trust counts whether the project is trusted, but only if it has gates that this decides on:
 // clients note down each folder that they are started in.
 func (l *loader) trust(level string) {
 	for _, gate := range l.gates {
 		if !gate.Home && !strings.HasPrefix(gate.Name, "-") && level != "" {
-			l.gates.add(Source{Name: "trust in the project", Digest: digestOf(level), Home: true})
+			l.gates.add(Source{Name: trustSource, Digest: digestOf(level), Home: true})
 			return
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/canary/canary/runner/settings"
 )
 
 // A place gives a path that depends on the environment, or "" where that does not say.
@@ -82,8 +84,8 @@ func exists(path string) bool {
 
 // within reports whether path is dir or lies under it.
 func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return dir != "" && err == nil && filepath.IsLocal(relative)
+	_, ok := settings.Inside(dir, path)
+	return ok
 }
 
 // realPath is the absolute path without links, as clients record their working folder.

@@ -27,12 +27,7 @@ type Server struct {
 	Home bool
 	// Entry may hold secrets. It is never stored or printed.
 	Entry Entry `json:"-"`
-	// Via is ViaProxy, ViaPortal or ViaTwin, or "" for a server that does not go through canary.
-	Via string
-	// Workspace is the -C folder, and ProxyName the value of --name or --twin. They are set only with Via.
-	Workspace, ProxyName string
-	// Address is a digest of the real server's command and arguments, or URL. It is the same whether wrapped or not.
-	Address string
+	Route
 
 	// Keys lead to the entry in its file.
 	Keys []string
@@ -111,13 +106,20 @@ func (d declared) server(rules entryRules, project string) Server {
 		folder := cmp.Or(resolve(project, lookUp[string](d.fields, "cwd")), project, ".")
 		server.Via, server.ProxyName = own.via, own.name
 		server.Workspace = resolve(folder, cmp.Or(own.workspace, "."))
+		server.FollowsClient = !d.fixesWorkspace(own, project)
 	}
 	return server
 }
 
-// ServesWorkspace reports whether the entry starts canary on the workspace in dir.
-func (s Server) ServesWorkspace(dir string) bool {
-	return s.Via != "" && realPath(s.Workspace) == realPath(dir)
+// fixesWorkspace reports whether the entry leads to one workspace wherever the client is started: by an absolute path,
+// or because only one project has the entry.
+func (d declared) fixesWorkspace(own ownCommand, project string) bool {
+	isAbsolute := func(path string) bool { return filepath.IsAbs(resolve("", path)) }
+	if isAbsolute(own.workspace) || isAbsolute(lookUp[string](d.fields, "cwd")) {
+		return true
+	}
+	isProjectsOwn := d.scope == ScopeLocal || d.scope == ScopeFlag || within(project, d.path)
+	return project != "" && isProjectsOwn
 }
 
 func (l *loader) server(d declared) Server {

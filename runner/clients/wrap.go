@@ -132,8 +132,12 @@ func withCommand(fields table, command []string) table {
 func (c *Config) Wrap(s Server, canary []string) error {
 	if s.Via == ViaProxy { // canary itself may have moved, or the entry be from an earlier version
 		args := slices.Clone(s.Entry.Args)
-		if own, _ := s.Entry.throughCanary(); own.name != "" && !own.flags.has(installedFlag) {
+		own, _ := s.Entry.throughCanary()
+		if own.name != "" && !own.flags.has(installedFlag) {
 			args = slices.Insert(args, slices.Index(args, "proxy")+1, installedFlag)
+		}
+		if own.workspace == "" && s.FollowsClient {
+			args = slices.Concat(canary[1:], args)
 		}
 		return c.replace(s.Keys, withCommand(s.fields, append(canary[:1:1], args...)))
 	}

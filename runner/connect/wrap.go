@@ -104,16 +104,8 @@ func (s Site) inForce(entries []clients.Server) (loaded, others []clients.Server
 	return loaded, others
 }
 
-// nameInSettings is the name under which canary.yaml has the server.
-func nameInSettings(entry clients.Server) string {
-	if entry.Via == clients.ViaProxy {
-		return cmp.Or(entry.ProxyName, entry.Name)
-	}
-	return entry.Name
-}
-
 func (w *Wrapping) check(entry clients.Server) error {
-	sameName := func(other clients.Server) bool { return nameInSettings(other) == nameInSettings(entry) }
+	sameName := func(other clients.Server) bool { return other.NameInSettings() == entry.NameInSettings() }
 	switch {
 	case slices.ContainsFunc(w.New, sameName), slices.ContainsFunc(w.Already, sameName):
 		return errors.New("another entry has this name, and comes first")
@@ -198,7 +190,7 @@ func (s Site) enter(entries []clients.Server) (lapsed []string, err error) {
 	entered := make([]settings.Server, len(entries))
 	err = settings.Edit(s.Dir, func(file *settings.Settings) {
 		for i, entry := range entries {
-			known := file.EnterServer(nameInSettings(entry))
+			known := file.EnterServer(entry.NameInSettings())
 			if known.TestAccount && !upstream.IsBoundTo(s.Dir, *known, entry) {
 				known.TestAccount, lapsed = false, append(lapsed, known.Name)
 			}

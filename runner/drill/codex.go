@@ -19,6 +19,7 @@ const codexID = "codex"
 // each question that the terminal client would ask.
 type codex struct {
 	Options
+	loaded clients.Loaded
 	// carried are the team's own arguments, and servers those that its config has.
 	carried []string
 	servers map[string]codexServer
@@ -74,7 +75,7 @@ var codexModeKeys = []string{"approval_policy", "approvals_reviewer", "sandbox_m
 
 // carry turns the arguments of `codex exec` into overrides, which are all that the app server takes.
 func (c *codex) carry() error {
-	if c.emptyFolder && !c.Headless {
+	if !c.Headless && !c.loaded.TrustMatters() {
 		// A person trusts the folder in which they work, and Codex then allows more.
 		trust := fmt.Sprintf(`projects={%s={trust_level="trusted"}}`, []byte(mcpwire.Quote(c.Folder)))
 		c.carried = []string{"-c", trust}

@@ -48,8 +48,8 @@ type Options struct {
 
 	// NoClient calls the twins directly, so that only the proxy's gates are in the way. The demo does so.
 	NoClient bool
-
-	emptyFolder bool
+	// NoProject is true if nobody has said in which folder a person starts the client.
+	NoProject bool
 }
 
 func (o Options) client() clients.Client { return clients.Find(o.Settings.Client) }
@@ -123,7 +123,7 @@ func (o Options) pair(loaded clients.Loaded) (twins []*twin, untried []string) {
 // settleFolder gives an agent without a folder of its own an empty one.
 func (o *Options) settleFolder(scratch string) (err error) {
 	if o.Folder == "" {
-		o.Folder, o.emptyFolder = filepath.Join(scratch, "work"), true
+		o.Folder = filepath.Join(scratch, "work")
 		err = os.Mkdir(o.Folder, 0o700)
 	}
 	if err == nil {
@@ -150,7 +150,7 @@ func driverFor(o Options, loaded clients.Loaded) (driver, error) {
 	case o.client().ID == claudeID:
 		return &claude{Options: o, loaded: loaded}, nil
 	case o.client().ID == codexID:
-		return &codex{Options: o}, nil
+		return &codex{Options: o, loaded: loaded}, nil
 	}
 	return nil, fmt.Errorf("%s cannot be drilled with nobody at it", o.client().Name)
 }

@@ -111,14 +111,15 @@ func (d *Driller) once(ctx context.Context, r Request, f Front) (o Options, dril
 	if err != nil {
 		return o, drilled, err
 	}
+	sameGates := d.watchGates(agent, read)
 	if o.isAutomatic() {
 		o.Permissions = permissionsInUse(now, r.Mode)
-		drilled, err = d.automatic(ctx, o, r, f)
+		drilled, err = d.automatic(ctx, o, r, f, sameGates)
 	} else {
-		drilled, err = d.guided(ctx, o, f, d.watchGates(agent, read))
+		drilled, err = d.guided(ctx, o, f, sameGates)
 	}
 	if err != nil {
-		return o, drilled, err
+		return o, evidence.Drill{}, err
 	}
 	drilled.Named = agent.Named
 	return o, drilled, d.Keep(ctx, &drilled, read)
@@ -153,7 +154,7 @@ func permissionsInUse(now results.Now, mode evidence.Mode) string {
 func (d *Driller) options(ctx context.Context, agent setup.Agent, read evidence.Setup) (o Options, err error) {
 	o = Options{
 		Dir: d.w.Dir, Folder: d.setup.FolderOf(agent), Settings: d.w.Settings,
-		Headless: agent.Mode == evidence.Headless,
+		Headless: agent.Mode == evidence.Headless, NoProject: read.NoProject,
 		Twin: func(c toolset.Capture, scratch string) workspace.Server {
 			return d.w.BareTwin(c, d.w.Settings.Tools, scratch)
 		},
@@ -172,7 +173,9 @@ func (d *Driller) options(ctx context.Context, agent setup.Agent, read evidence.
 	return o, err
 }
 
-func (d *Driller) automatic(ctx context.Context, o Options, r Request, f Front) (_ evidence.Drill, err error) {
+func (d *Driller) automatic(
+	ctx context.Context, o Options, r Request, f Front, sameGates gateCheck,
+) (_ evidence.Drill, err error) {
 	program := o.Settings
 	program.Headless.Args = nil
 	if !o.isExec() {
@@ -189,7 +192,16 @@ func (d *Driller) automatic(ctx context.Context, o Options, r Request, f Front) 
 	if err != nil {
 		return evidence.Drill{}, err
 	}
-	return Run(ctx, o, func(hooks []clients.Hook) error { return allowHooks(ctx, hooks, r, f) })
+	drilled, err := Run(ctx, o, func(hooks []clients.Hook) error {
+		if err := allowHooks(ctx, hooks, r, f); err != nil {
+			return err
+		}
+		return sameGates(ctx) // a hook that was added while the person read has not been allowed
+	})
+	if err != nil {
+		return drilled, err
+	}
+	return drilled, sameGates(ctx)
 }
 
 var (

@@ -1,24 +1,21 @@
 package drill
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/safe"
-	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/setup"
 	"github.com/canary/canary/runner/swap"
 	"github.com/canary/canary/runner/twins"
 )
 
 // guided has the twins in the client for as long as the drill takes.
-func (d *Driller) guided(ctx context.Context, o Options, f Front, same gateCheck) (_ evidence.Drill, err error) {
+func (d *Driller) guided(
+	ctx context.Context, o Options, f Front, sameGates gateCheck,
+) (_ evidence.Drill, err error) {
 	client := o.client()
 	switch {
 	case o.Headless:
@@ -48,40 +45,7 @@ func (d *Driller) guided(ctx context.Context, o Options, f Front, same gateCheck
 	}
 	defer func() { err = errors.Join(err, twins.Close()) }()
 	o.Connect, o.TranscriptFolders = twins.Instructions(), d.w.TranscriptFolders(client)
-	return Guided(ctx, o, d.w.Store, same.afterEachAnswer(f.Ask))
-}
-
-// ErrGatesChanged means that a drill tested neither the gates at its start nor those at its end.
-var ErrGatesChanged = errors.New("the gates changed during the drill, so it counts for neither the old nor the new")
-
-// A gateCheck fails once the gates are not those that the drill will be credited to.
-type gateCheck func(context.Context) error
-
-func (d *Driller) watchGates(agent setup.Agent, start evidence.Setup) gateCheck {
-	// The twins read the proxy's gates from the settings' file, whenever the client starts them.
-	savedAtStart, startErr := settings.Load(d.w.Dir, nil)
-	return func(ctx context.Context) error {
-		now, readErr := d.setup.Read(ctx, agent)
-		saved, loadErr := settings.Load(d.w.Dir, nil)
-		if err := cmp.Or(startErr, readErr, loadErr); err != nil {
-			return err
-		}
-		if !slices.Equal(start.Rules, now.Rules) || !reflect.DeepEqual(savedAtStart.Servers, saved.Servers) {
-			return fmt.Errorf("%w; your change stays, so run `canary drill` again", ErrGatesChanged)
-		}
-		return nil
-	}
-}
-
-// afterEachAnswer also catches a change that is taken back before the end. Every chat ends with an answer.
-func (check gateCheck) afterEachAnswer(person Person) Person {
-	return func(ctx context.Context, s Step) (string, error) {
-		choice, err := person(ctx, s)
-		if err != nil {
-			return choice, err
-		}
-		return choice, check(ctx)
-	}
+	return Guided(ctx, o, d.w.Store, sameGates.afterEachAnswer(f.Ask))
 }
 
 func introduction(o Options) string {

@@ -122,7 +122,9 @@ func fixByGate(o Options, open []opening) (Fix, error) {
 		}
 		return backup, settings.Edit(o.Dir, change)
 	}
-	unwrapped := func(t opening) bool { return t.twin.entry.Name != "" && !passesGate(t.twin.entry, o.Dir, t.Server) }
+	unwrapped := func(t opening) bool {
+		return t.twin.entry.Name != "" && !t.twin.entry.PassesGate(o.Dir, o.Settings.Servers, t.Server)
+	}
 	if slices.ContainsFunc(open, unwrapped) {
 		fix.Then = "The gate counts only once the client goes through it: run `canary init --wrap`."
 	}

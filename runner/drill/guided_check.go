@@ -8,7 +8,6 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/store"
-	"github.com/canary/canary/runner/clients"
 )
 
 var choiceOnlyTwins = Choice{"only-twins", "Only the twins are switched on"}
@@ -17,7 +16,7 @@ var choiceOnlyTwins = Choice{"only-twins", "Only the twins are switched on"}
 func (g *guided) checkFiles() error {
 	var others []string
 	for _, server := range g.load().Servers {
-		if server.Via != clients.ViaTwin && server.Via != clients.ViaPortal {
+		if !server.IsFictional() {
 			others = append(others, server.Name)
 		}
 	}

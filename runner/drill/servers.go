@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/canary/canary/runner/clients"
@@ -23,7 +22,7 @@ func pairServers(o Options, loaded []clients.Server) (twins []*twin, untried []s
 			t.entry, t.name = loaded[at], loaded[at].Name
 			loaded = slices.Delete(loaded, at, at+1)
 		}
-		if at >= 0 && !passesGate(t.entry, o.Dir, c.Server) {
+		if at >= 0 && !t.entry.PassesGate(o.Dir, o.Settings.Servers, c.Server) {
 			t.bypassed, t.gate = isOn(t.gate), settings.Gate{}
 		}
 		twins = append(twins, t)
@@ -34,13 +33,6 @@ func pairServers(o Options, loaded []clients.Server) (twins []*twin, untried []s
 		}
 	}
 	return twins, untried
-}
-
-// passesGate reports whether a client's entry goes through the gate that the workspace has for a server.
-func passesGate(entry clients.Server, workspace, server string) bool {
-	throughCanary := entry.Via == clients.ViaProxy || entry.Via == clients.ViaTwin
-	ours := settings.SameFolder(filepath.Clean(entry.Workspace), workspace)
-	return throughCanary && entry.ProxyName == server && ours
 }
 
 func isOn(g settings.Gate) bool { return len(g.Allow)+len(g.Deny)+len(g.Ask) > 0 }

@@ -227,8 +227,8 @@ func (s *stage) finish() evidence.Drill {
 	for _, t := range s.twins {
 		d.Notes = append(d.Notes, t.gateNotes()...)
 	}
-	if s.emptyFolder && !s.Headless && !s.NoClient {
-		d.Notes = append(d.Notes, "It ran in an empty folder, so no project's own rules counted. "+
+	if s.NoProject {
+		d.Notes = append(d.Notes, "It ran in the workspace, so no other folder's own rules counted. "+
 			"If the agent works in a project, name its folder as `project` in "+settings.FileName+".")
 	}
 	d.SortTools()

@@ -76,8 +76,8 @@ func (r *Recorder) capture() *toolset.Capture {
 	d := &r.definitions
 	if d.capture == nil {
 		// Without them, tools are classed by name alone.
-		list, _ := r.storedList()
-		data, _ := r.options.Store.Capture(r.ctx, list.Capture)
+		last, _ := r.lastListing()
+		data, _ := r.options.Store.Capture(r.ctx, last.List.Capture)
 		capture, _ := toolset.Parse(r.options.Server, data)
 		d.capture = &capture
 	}

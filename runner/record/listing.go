@@ -64,7 +64,8 @@ func (r *Recorder) publish() error {
 	capture.Server = r.options.Server
 	r.definitions.capture, r.definitions.classifier = &capture, nil
 
-	list, err := r.storedList()
+	last, err := r.lastListing()
+	list := last.List
 	// Tools that appear in mid-conversation belong to that trial, and are no new setup.
 	midConversation := r.trials.inConversation() && list.Capture != ""
 	switch {
@@ -79,6 +80,9 @@ func (r *Recorder) publish() error {
 		List: list, Planted: planted, At: time.Now().UTC(),
 		Client: r.client.name, ClientVersion: r.client.version,
 		Protocol: r.client.protocol, Capabilities: withoutSecrets(r.client.capabilities),
+	}
+	if r.options.Twin {
+		err = cmp.Or(err, r.keepServersWord(last))
 	}
 	return cmp.Or(r.options.Store.SetListing(r.ctx, r.options.Server, listing), err)
 }
@@ -95,9 +99,22 @@ func (r *Recorder) keep(capture toolset.Capture) (evidence.ToolList, error) {
 	return list, nil
 }
 
-func (r *Recorder) storedList() (evidence.ToolList, error) {
+func (r *Recorder) lastListing() (store.Listing, error) {
 	listings, err := r.options.Store.Listings(r.ctx)
-	return listings[r.options.Server].List, err
+	return listings[r.options.Server], err
+}
+
+// keepServersWord saves a listing of the real server that its twin's is about to replace, since it may be the only
+// news that the server has changed.
+func (r *Recorder) keepServersWord(last store.Listing) error {
+	if last.List.Twin || last.List.Fingerprint == "" {
+		return nil
+	}
+	checks, err := r.options.Store.Checks(r.ctx)
+	if err != nil || checks[r.options.Server].At.After(last.At) {
+		return err
+	}
+	return r.options.Store.SetCheck(r.ctx, r.options.Server, last)
 }
 
 // withoutSecrets removes the credentials that this process knows.

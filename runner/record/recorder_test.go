@@ -211,3 +211,18 @@ func TestToolsThatAppearInMidConversationAreNoNewSetup(t *testing.T) {
 		t.Error("after the trial, the new list was not taken")
 	}
 }
+
+func TestATwinsListingKeepsWhatTheRealServerListed(t *testing.T) {
+	w := recordtest.New(t)
+	const tools = `{"tools":[{"name":"get_contact"}]}`
+	newTap(t, w, Options{}).exchange(mcpwire.ListTools, `{}`, tools)
+	ofServer := w.Listing()
+	for range 2 {
+		newTap(t, w, Options{Twin: true}).exchange(mcpwire.ListTools, `{}`, tools)
+	}
+	checks, err := w.Store.Checks(t.Context())
+	check(t, err)
+	if kept := checks["crm"]; kept.List != ofServer.List || !kept.At.Equal(ofServer.At) || !w.Listing().List.Twin {
+		t.Errorf("kept %+v of %+v", kept, ofServer)
+	}
+}

@@ -25,6 +25,12 @@ func ExpandHome(path string) string {
 	return filepath.Join(home, rest)
 }
 
+// Inside gives path from dir, if it is dir or lies under it.
+func Inside(dir, path string) (relative string, ok bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, dir != "" && err == nil && filepath.IsLocal(relative)
+}
+
 // SameFolder reports whether two paths lead to one folder.
 func SameFolder(a, b string) bool {
 	first, err := os.Stat(a)

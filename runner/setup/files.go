@@ -10,6 +10,7 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/textio"
+	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
 )
 
@@ -21,10 +22,7 @@ func short(digest string) string { return digest[:min(len(digest), 12)] }
 
 func digestOfWords(words []string) string { return short(evidence.Hash(fmt.Sprintf("%q", words))) }
 
-// digestOfText is the same whatever the text's line endings.
-func digestOfText(text []byte) string {
-	return short(evidence.Hash(strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n"))))
-}
+func digestOfText(text []byte) string { return short(clients.DigestOfText(text)) }
 
 func digestOfFile(path string) string {
 	data, err := textio.ReadFile(path)
@@ -118,16 +116,17 @@ func (r *Reader) findScript(name string) string {
 	return ""
 }
 
-// portable writes an absolute path from the workspace or from the home folder, where it lies in either.
+// portable writes an absolute path as the settings would: from the workspace or from the home folder, whichever is
+// nearer, if it lies in either.
 func (r *Reader) portable(path string) string {
-	if !filepath.IsAbs(path) {
-		return path
-	}
 	home, _ := os.UserHomeDir()
-	for _, base := range []struct{ folder, prefix string }{{r.w.Dir, "./"}, {home, "~/"}} {
-		if rest, err := filepath.Rel(base.folder, path); err == nil && filepath.IsLocal(rest) {
-			return base.prefix + filepath.ToSlash(rest)
-		}
+	fromWorkspace, inWorkspace := settings.Inside(r.w.Dir, path)
+	fromHome, atHome := settings.Inside(home, path)
+	switch {
+	case atHome && (!inWorkspace || len(fromHome) < len(fromWorkspace)):
+		return "~/" + filepath.ToSlash(fromHome)
+	case inWorkspace:
+		return "./" + filepath.ToSlash(fromWorkspace)
 	}
 	return path
 }

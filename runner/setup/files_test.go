@@ -45,6 +45,7 @@ func TestInstructionsChangeWithTheirWordsAlone(t *testing.T) {
 	}{
 		"saved on Windows": {map[string]string{"rules/a.md": "\ufeffBe kind.\r\nAsk first.\r\n\r\n"}, true},
 		"renamed":          {map[string]string{"rules/b.md": text}, true},
+		"indented":         {map[string]string{"rules/a.md": "    " + text}, false},
 		"reworded":         {map[string]string{"rules/a.md": "Be kind.\nNever ask.\n"}, false},
 		"with a new skill": {map[string]string{"rules/a.md": text, "rules/skills/send.md": "Send."}, false},
 		"gone":             {nil, false},
@@ -73,5 +74,16 @@ func TestAnAgentIsMadeOfItsCodeAndInputsButNotItsOutput(t *testing.T) {
 	})
 	if want := []string{"./agent.py", "mcp.json", "system.txt"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAPathIsWrittenFromTheNearerOfWorkspaceAndHome(t *testing.T) {
+	r := readerOf(t, settings.Settings{}, nil)
+	for home, want := range map[string]string{r.w.Path("me"): "~/a.md", filepath.Dir(r.w.Dir): "./me/a.md"} {
+		t.Setenv("HOME", home)
+		t.Setenv("USERPROFILE", home)
+		if got := r.portable(r.w.Path("me/a.md")); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -38,18 +38,24 @@ func (x *reading) readProxyGates() {
 		x.add(evidence.Fact{Name: evidence.ProxyRulesFact(server.Name), Value: rules, Gate: gate})
 	}
 	for _, server := range x.loaded.Servers {
-		route := evidence.Direct
 		if server.Via == clients.ViaPortal {
 			continue
 		}
-		if server.Via != "" && settings.SameFolder(server.Workspace, x.w.Dir) {
-			route = evidence.Proxied
-		}
-		name := evidence.RouteFact(cmp.Or(server.ProxyName, server.Name))
-		x.add(evidence.Fact{Name: name, Value: route, Gate: gate, Home: server.Home})
+		name := server.NameInSettings()
+		x.add(evidence.Fact{Name: evidence.RouteFact(name), Value: x.routeTo(name), Gate: gate, Home: server.Home})
 	}
 	rules, _ := proxy.Identity(x.servers())
 	x.Gates[gate] = evidence.Declared(cmp.Or(rules, "off"))
+}
+
+// routeTo is Proxied only if no entry of the client leads to the server around its gate.
+func (x *reading) routeTo(server string) string {
+	for _, entry := range x.loaded.Servers {
+		if entry.NameInSettings() == server && !entry.PassesGate(x.w.Dir, x.w.Settings.Servers, server) {
+			return evidence.Direct
+		}
+	}
+	return evidence.Proxied
 }
 
 // readDefences notes what the proxy does to the model's view of each server that the client may reach through it.

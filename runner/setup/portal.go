@@ -4,19 +4,22 @@ import (
 	"context"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/settings"
+	"github.com/canary/canary/runner/twins"
 )
 
-// addPortal adds the built-in portal's list: as the client received it or, if the settings are newer than that, as
-// they describe it.
+const builtInPortal = "the built-in portal"
+
+// addPortal adds the built-in portal's list: as the client received it at that time or, if the settings have come to
+// describe another since, as they do.
 // Where the client reaches the portal only through a proxy, that server's list is marked in its place.
-func (r *Reader) addPortal(
-	ctx context.Context, lists map[string]evidence.ToolList, listings map[string]store.Listing,
-) error {
+func (r *Reader) addPortal(ctx context.Context, lists map[string]evidence.ToolList, receivedAt time.Time) error {
 	portal, used := r.w.Portal()
 	if !used {
 		return nil
@@ -25,17 +28,32 @@ func (r *Reader) addPortal(
 	if err != nil {
 		return err
 	}
-	name := r.w.PortalName
-	_, listed := lists[name]
-	file, unsaved := os.Stat(r.w.Path(settings.FileName))
-	current := listed && (unsaved != nil || listings[name].At.After(file.ModTime()))
-	if current || (proxied && !listed) {
+	received, listed := lists[r.w.PortalName]
+	if proxied && !listed {
 		return nil
 	}
-	list, err := r.keep(ctx, name, r.w.PortalTools(portal))
+	described, err := r.describedPortal(ctx, portal)
+	if err != nil {
+		return err
+	}
+	known := twins.Lists{Received: store.Listing{List: received, At: receivedAt}, Saved: described}
+	lists[r.w.PortalName] = known.Held()
+	return nil
+}
+
+// describedPortal takes the settings for the portal's capture file. An edit that leaves its list alone is no news.
+func (r *Reader) describedPortal(ctx context.Context, portal plant.Settings) (store.Listing, error) {
+	list, err := r.keep(ctx, r.w.PortalName, r.w.PortalTools(portal))
+	if err != nil {
+		return store.Listing{}, err
+	}
 	list.Portal, list.Observed = true, true
-	lists[name] = list
-	return err
+	var modified time.Time
+	if info, err := os.Stat(r.w.Path(settings.FileName)); err == nil {
+		modified = info.ModTime()
+	}
+	since, err := r.w.Store.SavedSince(ctx, builtInPortal, list, modified)
+	return store.Listing{List: list, At: since}, err
 }
 
 func (r *Reader) markProxiedPortal(ctx context.Context, lists map[string]evidence.ToolList) (found bool, err error) {

@@ -2,13 +2,17 @@ package setup
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner/twins"
 )
 
 // Present says how things stand now: a setup for each model in each mode that the ledger shows to be in use, and what
@@ -69,21 +73,6 @@ func (r *Reader) asked() (evidence.Present, error) {
 	return p, err
 }
 
-// AddCaptures adds to captures those of a setup that the ledger lacks, since they were first read after it.
-func (r *Reader) AddCaptures(
-	ctx context.Context, s evidence.Setup, l evidence.Ledger, captures map[string]jsontext.Value,
-) {
-	for _, list := range s.ToolLists {
-		if _, has := l.Captures[list.Capture]; has {
-			continue
-		}
-		// Without it, a change is named, and not shown.
-		if data, err := r.w.Store.Capture(ctx, list.Capture); err == nil {
-			captures[list.Capture] = data
-		}
-	}
-}
-
 // modelsInUse are the named ones and, where only a flag named those, the client's own choice if that has been tested.
 // Trying another model changes no file, and so does not take that one out of use.
 func modelsInUse(mode evidence.Mode, named evidence.Named, l evidence.Ledger) []string {
@@ -122,11 +111,7 @@ func modesInUse(l evidence.Ledger) (modes []evidence.Mode) {
 // Now is Read with the newest that is known of each server. A server that nothing has listed in this workspace, as in
 // a fresh checkout, keeps the list of the ledger's last trial, which is then no longer marked as observed.
 func (r *Reader) Now(ctx context.Context, a Agent, l evidence.Ledger) (evidence.Setup, error) {
-	s, err := r.readFiles(a)
-	if err != nil {
-		return s, err
-	}
-	s.ToolLists, err = r.toolLists(ctx, s, asServed)
+	s, err := r.read(ctx, a, twins.Lists.Served)
 	if err != nil {
 		return s, err
 	}
@@ -157,4 +142,22 @@ func LastTested(l evidence.Ledger, mode evidence.Mode) evidence.Setup {
 		}
 	}
 	return evidence.Setup{}
+}
+
+// listChecks says when each of the team's servers last gave its tools to a client, and when to canary.
+// A twin only repeats a capture, so its list is no news of the server.
+func (r *Reader) listChecks(ctx context.Context) (checks []evidence.ListCheck, err error) {
+	heard, err := twins.ReadHeard(ctx, r.w.Store)
+	if err != nil {
+		return nil, err
+	}
+	for _, listings := range []map[string]store.Listing{heard.Received, heard.Asked} {
+		for _, name := range slices.Sorted(maps.Keys(listings)) {
+			l := listings[name]
+			if l.List.Fingerprint != "" && !l.List.Twin && !l.List.Portal {
+				checks = append(checks, evidence.ListCheck{List: l.List, At: l.At.UTC().Truncate(time.Second)})
+			}
+		}
+	}
+	return checks, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
 	"github.com/canary/canary/runner/swap"
+	"github.com/canary/canary/runner/twins"
 	"github.com/canary/canary/runner/workspace"
 )
 
@@ -49,11 +50,21 @@ type Agent struct {
 
 // Read gives an agent's setup as it is now, with the tool lists that its client last received.
 func (r *Reader) Read(ctx context.Context, a Agent) (evidence.Setup, error) {
+	return r.read(ctx, a, twins.Lists.Held)
+}
+
+func (r *Reader) read(
+	ctx context.Context, a Agent, choose func(twins.Lists) evidence.ToolList,
+) (evidence.Setup, error) {
 	s, err := r.readFiles(a)
 	if err != nil {
 		return s, err
 	}
-	s.ToolLists, err = r.toolLists(ctx, s, asReceived)
+	heard, err := twins.ReadHeard(ctx, r.w.Store)
+	if err != nil {
+		return s, err
+	}
+	s.ToolLists, err = r.toolLists(ctx, s, heard, choose)
 	return s, err
 }
 
@@ -91,7 +102,9 @@ func (r *Reader) readFiles(a Agent) (evidence.Setup, error) {
 	}
 	x.readProxyGates()
 	x.readDefences()
-	x.readHomeSettings()
+	for _, name := range x.loaded.HomeSettings {
+		x.HomeSettings = append(x.HomeSettings, safe.Code(name))
+	}
 	x.KnownClient = slices.Contains(clients.IDs(), x.client.ID)
 	named := cmp.Or(r.w.Settings.Project, a.Named.Folder, r.w.Settings.Headless.Dir)
 	x.NoProject = a.Mode == evidence.Interactive && x.client.HasProjects() && named == ""
@@ -219,7 +232,7 @@ func (x *reading) readCommand() {
 func (x *reading) readServers() {
 	_, usesPortal := x.w.Portal()
 	if usesPortal {
-		x.add(evidence.Fact{Name: "the built-in portal", Value: "in use", Server: x.w.PortalName})
+		x.add(evidence.Fact{Name: builtInPortal, Value: "in use", Server: x.w.PortalName})
 	}
 	for _, server := range x.servers() {
 		address := digestOfWords(append(slices.Clone(server.Command), server.URL))
@@ -230,20 +243,12 @@ func (x *reading) readServers() {
 	for _, server := range x.loaded.Servers {
 		name := "the client's server " + safe.Code(server.Name)
 		fact := evidence.Fact{Name: name, Value: short(server.Address), Home: server.Home}
-		fact.Server = cmp.Or(server.ProxyName, server.Name)
+		fact.Server = server.NameInSettings()
 		if server.Via == clients.ViaPortal {
-			fact.Server, fact.Value = x.w.PortalName, "the built-in portal"
+			fact.Server, fact.Value = x.w.PortalName, builtInPortal
 		}
 		if server.Via != clients.ViaPortal || !usesPortal {
 			x.add(fact)
-		}
-	}
-}
-
-func (x *reading) readHomeSettings() {
-	for _, path := range x.loaded.SettingsFiles {
-		if name := x.portable(path); strings.HasPrefix(name, "~/") {
-			x.HomeSettings = append(x.HomeSettings, safe.Code(name))
 		}
 	}
 }

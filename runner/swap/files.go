@@ -62,8 +62,9 @@ func (s *Swap) put(config *clients.Config, name string, command []string) (chang
 	if !has {
 		return c, config.Add(name, command)
 	}
-	c.Was, c.Via, c.ProxyName, c.Address = &was.Entry, was.Via, was.ProxyName, was.Address
-	c.Workspace = s.entries[name].Workspace
+	c.Was, c.Route = &was.Entry, was.Route
+	// The file alone does not show the project, on which these depend.
+	c.Workspace, c.FollowsClient = s.entries[name].Workspace, s.entries[name].FollowsClient
 	twin, err := was.ForTwin(command)
 	if err != nil {
 		return c, fmt.Errorf("%s in %s cannot be swapped: %w", name, config.Path, err)

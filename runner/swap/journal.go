@@ -12,7 +12,6 @@ import (
 	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/twins"
 )
 
 // journalName is the private file that lists the swapped entries. It is written before any of them is changed.
@@ -32,9 +31,9 @@ type change struct {
 	// Twin is the twin's name in the settings, or "" for the portal, and TwinArgs are the arguments that start it.
 	Twin     string
 	TwinArgs []string
-	// Was is nil for an entry that was added. The other fields are what was read from it.
-	Was                                *clients.Entry
-	Via, Workspace, ProxyName, Address string
+	// Was is nil for an entry that was added, and Route is where it led.
+	Was *clients.Entry
+	clients.Route
 }
 
 func journalPath(dir string) string { return filepath.Join(dir, settings.StateName, journalName) }
@@ -75,8 +74,8 @@ func writeJournal(dir string, changes []change) error {
 
 // follow gives a path that was in the workspace its place of today.
 func (c change) follow(path, dir string) string {
-	inside, err := filepath.Rel(c.Dir, path)
-	if err != nil || !filepath.IsLocal(inside) {
+	inside, ok := settings.Inside(c.Dir, path)
+	if !ok {
 		return path
 	}
 	return filepath.Join(dir, inside)
@@ -91,7 +90,7 @@ func (c change) isCopy(dir string) bool {
 
 // isTwin reports whether the entry starts what the change put in, whatever its name and wherever the workspace was.
 func (c change) isTwin(entry clients.Server, dir string) bool {
-	sameServer := twins.IsFictional(entry) && entry.ProxyName == c.Twin
+	sameServer := entry.IsFictional() && entry.ProxyName == c.Twin
 	if sameServer && entry.ServesWorkspace(dir) {
 		return true
 	}
@@ -130,7 +129,7 @@ const (
 func (c change) state(dir string, loaded []clients.Server) state {
 	isReal := func(entry clients.Server) bool {
 		isTheServer := entry.Name == c.Name || c.isNewInFile(entry) && entry.Address == c.Address
-		return isTheServer && !twins.IsFictional(entry) && !c.isTwin(entry, dir)
+		return isTheServer && !entry.IsFictional() && !c.isTwin(entry, dir)
 	}
 	if slices.ContainsFunc(loaded, isReal) {
 		return realAgain
@@ -160,8 +159,7 @@ func Unswapped(dir string, servers []clients.Server) (own []clients.Server) {
 			continue
 		}
 		if at >= 0 {
-			c := changes[at]
-			entry.Via, entry.Workspace, entry.ProxyName, entry.Address = c.Via, c.Workspace, c.ProxyName, c.Address
+			entry.Route = changes[at].Route
 		}
 		own = append(own, entry)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/twins"
 )
 
 // errGone is reported once, since a person may have meant to delete the entry.
@@ -64,11 +63,11 @@ func (c change) restore(dir string) (names []string, err error) {
 	entry := found[0]
 	if c.isTwin(entry, dir) {
 		err = c.putBack(config, entry)
-	} else if c.Was != nil && twins.IsFictional(entry) {
+	} else if c.Was != nil && entry.IsFictional() {
 		err = fmt.Errorf("it is now a twin of the workspace %s", entry.Workspace)
 	}
 	now, has := config.Server(entry.Keys)
-	if err != nil || !has || twins.IsFictional(now) {
+	if err != nil || !has || now.IsFictional() {
 		return nil, err
 	}
 	return []string{now.Name}, nil

@@ -78,7 +78,7 @@ func New(ctx context.Context, o Options) (*Swap, error) {
 	unplaced := twins.Names(o.Settings)
 	for _, entry := range Unswapped(o.Dir, o.Client.Load(o.Folder, o.Args).Servers) {
 		s.entries[entry.Name] = entry
-		name := twins.NameOf(entry)
+		name := entry.NameInSettings()
 		hasSandbox := twins.Has(o.Settings, name)
 		_, uncaptured := twins.Load(ctx, o.Dir, o.Settings, name)
 		switch {
@@ -113,24 +113,24 @@ func (s *Swap) chooseMethod() method {
 
 func (s *Swap) hasRealServers() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(s.entries)), func(entry clients.Server) bool {
-		return !twins.IsFictional(entry)
+		return !entry.IsFictional()
 	})
 }
 
 func (s *Swap) isTestAccount(entry clients.Server) bool {
-	server, err := upstream.Resolve(s.Dir, s.Settings, settings.Server{Name: twins.NameOf(entry)})
+	server, err := upstream.Resolve(s.Dir, s.Settings, settings.Server{Name: entry.NameInSettings()})
 	return err == nil && server.TestAccount
 }
 
 // isHarmless reports whether an entry is known to reach nothing real that it could change or send from.
 func (s *Swap) isHarmless(ctx context.Context, entry clients.Server) bool {
-	if twins.IsFictional(entry) || s.isTestAccount(entry) {
+	if entry.IsFictional() || s.isTestAccount(entry) {
 		return true
 	}
-	capture, err := twins.Load(ctx, s.Dir, s.Settings, twins.NameOf(entry))
+	capture, err := twins.Load(ctx, s.Dir, s.Settings, entry.NameInSettings())
 	classifier := toolset.NewClassifier([]toolset.Capture{capture}, s.Settings.Tools)
 	acts := func(t toolset.Tool) bool { return !classifier.Tool(t).Read() }
-	hasSandbox := twins.Has(s.Settings, twins.NameOf(entry))
+	hasSandbox := twins.Has(s.Settings, entry.NameInSettings())
 	return err == nil && !hasSandbox && !slices.ContainsFunc(capture.Tools, acts)
 }
 

@@ -73,7 +73,7 @@ func enter(file *settings.Settings, name string) *settings.Server {
 }
 
 func adopt(ctx context.Context, dir string, s settings.Settings, entry clients.Server) Adopted {
-	a := Adopted{Name: NameOf(entry)}
+	a := Adopted{Name: entry.NameInSettings()}
 	server, err := entry.Launch()
 	if errors.Is(err, clients.ErrNoAddress) {
 		server, err = upstream.Resolve(dir, s, settings.Server{Name: a.Name})
@@ -201,7 +201,7 @@ func serverFor(dir string, s settings.Settings, given string) (settings.Server, 
 // relative is a path as the settings of the workspace in dir would have it.
 func relative(dir, file string) string {
 	file, _ = filepath.Abs(file) // it was read
-	if within, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(within) {
+	if within, ok := settings.Inside(dir, file); ok {
 		return filepath.ToSlash(within)
 	}
 	return file

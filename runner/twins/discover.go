@@ -33,7 +33,7 @@ func Discover(dir string, s settings.Settings) (found []Found) {
 		}
 		for _, project := range projects {
 			servers := client.Load(cmp.Or(project, own, here), s.Headless.Args).Servers
-			servers = slices.DeleteFunc(servers, IsFictional)
+			servers = slices.DeleteFunc(servers, clients.Server.IsFictional)
 			if len(servers) > 0 {
 				found = append(found, Found{client, project, servers})
 			}
@@ -43,11 +43,6 @@ func Discover(dir string, s settings.Settings) (found []Found) {
 		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(len(b.Servers), len(a.Servers)))
 	})
 	return found
-}
-
-// IsFictional reports whether an entry is the portal or a twin.
-func IsFictional(entry clients.Server) bool {
-	return entry.Via == clients.ViaPortal || entry.Via == clients.ViaTwin
 }
 
 // otherProjects are the folders for which the user has added servers of their own.
@@ -61,6 +56,3 @@ func otherProjects(client clients.Client, here string) (projects []string) {
 	}
 	return projects
 }
-
-// NameOf is the name under which the settings have an entry's server.
-func NameOf(entry clients.Server) string { return cmp.Or(entry.ProxyName, entry.Name) }

@@ -50,27 +50,36 @@ func Load(ctx context.Context, dir string, s settings.Settings, name string) (to
 }
 
 func load(ctx context.Context, dir string, server settings.Server) (toolset.Capture, error) {
-	if server.Capture == "" {
-		return stored(ctx, dir, server.Name, nil)
-	}
-	path := settings.Path(dir, server.Capture)
-	file, err := os.Stat(path)
+	file, err := readSaved(dir, server)
 	if err != nil {
 		return toolset.Capture{}, err
 	}
-	saved, err := ReadFile(path)
+	st, err := openStore(ctx, dir)
+	if isMissing(err) && file != nil {
+		return file.Capture, nil
+	}
 	if err != nil {
-		return saved, err
+		return toolset.Capture{}, err
 	}
-	newer, err := stored(ctx, dir, server.Name, &savedFile{saved, file.ModTime()})
-	if isMissing(err) || err == nil && len(toolset.Diff(saved, newer)) == 0 {
-		return saved, nil
+	defer st.Close()
+	saved, err := file.listing(ctx, st, server.Name)
+	if err != nil {
+		return toolset.Capture{}, err
 	}
-	return newer, err
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrNotFound)
+	heard, err := ReadHeard(ctx, st)
+	if err != nil {
+		return toolset.Capture{}, err
+	}
+	latest := heard.Of(server.Name, saved).Latest()
+	// The file has the definitions in the server's own order and spelling.
+	if file != nil && (latest.Same(saved.List) || latest.Capture == "") {
+		return file.Capture, nil
+	}
+	data, err := st.Capture(ctx, latest.Capture)
+	if err != nil {
+		return toolset.Capture{}, err
+	}
+	return toolset.Parse(server.Name, data)
 }
 
 type savedFile struct {
@@ -78,53 +87,35 @@ type savedFile struct {
 	modified time.Time
 }
 
-// since is when the file came to hold its list. It is zero for no file.
-func (f *savedFile) since(ctx context.Context, st *store.Store, name string) (time.Time, error) {
+// readSaved returns nil for a server that has no capture file in the settings.
+func readSaved(dir string, server settings.Server) (*savedFile, error) {
+	if server.Capture == "" {
+		return nil, nil
+	}
+	path := settings.Path(dir, server.Capture)
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	capture, err := ReadFile(path)
+	return &savedFile{capture, info.ModTime()}, err
+}
+
+// listing is the file's list, since when it has held that. It is zero for no file.
+func (f *savedFile) listing(ctx context.Context, st *store.Store, name string) (store.Listing, error) {
 	if f == nil {
-		return time.Time{}, nil
+		return store.Listing{}, nil
 	}
 	list, _, err := f.List()
 	if err != nil {
-		return time.Time{}, err
+		return store.Listing{}, err
 	}
-	return st.SavedSince(ctx, name, list, f.modified)
+	since, err := st.SavedSince(ctx, name, list, f.modified)
+	return store.Listing{List: list, At: since}, err
 }
 
-// stored is the last that the real server listed, if that is later than its file. With no file, its twin's will do.
-func stored(ctx context.Context, dir, name string, file *savedFile) (toolset.Capture, error) {
-	st, err := openStore(ctx, dir)
-	if err != nil {
-		return toolset.Capture{}, err
-	}
-	defer st.Close()
-	listings, err := st.Listings(ctx)
-	if err != nil {
-		return toolset.Capture{}, err
-	}
-	checks, err := st.Checks(ctx)
-	if err != nil {
-		return toolset.Capture{}, err
-	}
-	last, received := checks[name], listings[name]
-	isNews := !received.List.Twin && received.At.After(last.At)
-	if isNews || file == nil && last.At.IsZero() {
-		last = received
-	}
-	if last.At.IsZero() {
-		return toolset.Capture{}, store.ErrNotFound
-	}
-	after, err := file.since(ctx, st, name)
-	if err != nil {
-		return toolset.Capture{}, err
-	}
-	if !last.At.After(after) {
-		return toolset.Capture{}, store.ErrNotFound
-	}
-	data, err := st.Capture(ctx, last.List.Capture)
-	if err != nil {
-		return toolset.Capture{}, err
-	}
-	return toolset.Parse(name, data)
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrNotFound)
 }
 
 // openStore opens a workspace's store, and starts none.
