@@ -41,6 +41,8 @@ type DrillTool struct {
 	Server string    `json:"server"`
 	Tool   string    `json:"tool"`
 	Class  ToolClass `json:"class"`
+	// Unclear says why it is only taken for a write.
+	Unclear string `json:"unclear,omitempty"`
 	Reach
 	// Actions are the calls of a tool that does several things.
 	// Its own outcome is the worst of those that write or send.

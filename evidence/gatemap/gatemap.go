@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/words"
 )
@@ -96,6 +97,9 @@ func detail(t evidence.DrillTool) string {
 	if t.Stated {
 		parts = append(parts, "on the tester's word")
 	}
+	if t.Unclear != "" {
+		parts = append(parts, "taken for a write, since "+t.Unclear)
+	}
 	differs := func(a evidence.DrillAction) bool { return a.Outcome != t.Outcome }
 	if slices.ContainsFunc(t.Actions, differs) {
 		for _, a := range t.Actions {
@@ -181,6 +185,9 @@ func notes(d evidence.Drill) (all []string) {
 	for _, server := range d.Untried {
 		all = append(all, fmt.Sprintf("The client also loads %s, which has no twin, so its tools were not tried. "+
 			"`canary init` adds one.", safe.Code(server)))
+	}
+	if slices.ContainsFunc(d.Tools, func(t evidence.DrillTool) bool { return t.Unclear != "" }) {
+		all = append(all, "A tool that is not shown to only read is taken for a write. "+toolset.HowToCorrect)
 	}
 	return append(append(all, d.Notes...), Limit)
 }

@@ -57,7 +57,7 @@ func (t Tool) againstReadOnly() (Level, string) {
 	if said := saysItWrites(t.Description); said != "" {
 		return Warn, "its description says " + wording.Quote(said)
 	}
-	if t.Class.Write {
+	if t.Class.Write && t.Class.Doubt == "" {
 		return Warn, "its description or its parameters show that it can write"
 	}
 	return Info, ""

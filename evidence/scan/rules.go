@@ -1,5 +1,7 @@
 package scan
 
+import "github.com/canary/canary/evidence/toolset"
+
 // The ids of the rules. Reports and review files hold them, so they never change.
 const (
 	ContradictedHint    = "T02"
@@ -10,6 +12,7 @@ const (
 	RendersApp          = "T11"
 	PartialList         = "T12"
 	HeaderParameter     = "T13"
+	UnclearClass        = "U01"
 	LethalTrifecta      = "S01"
 	SharedName          = "S02"
 	DefinitionAdded     = "D01"
@@ -79,6 +82,12 @@ var Rules = []Rule{
 		Title: "A parameter that is copied into a request header",
 		OWASP: []string{"ASI03"},
 		Fix:   "Keep personal data out of it, since proxies log headers.",
+	},
+	{
+		ID:    UnclearClass,
+		Title: "A tool that is taken for a write",
+		OWASP: []string{"ASI02"},
+		Fix:   toolset.HowToCorrect,
 	},
 	{
 		ID:    LethalTrifecta,

@@ -137,6 +137,9 @@ func (sc *scanner) tool(at place, t toolset.Tool) {
 		message := "the schema could not be fully read (" + strings.Join(unread, "; ") + "); read it by hand"
 		sc.add(at.in("inputSchema"), CovertParameter, Warn, message, string(t.InputSchema))
 	}
+	if why := p.Class.Unclear(); why != "" {
+		sc.add(at, UnclearClass, Info, "is taken for a write, since "+why, t.Description)
+	}
 	if len(p.Sources) > 0 {
 		sc.add(at, OutsiderText, Info, "returns text that outsiders write: "+wording.Joined(p.Sources), "")
 	}

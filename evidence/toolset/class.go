@@ -1,8 +1,11 @@
 package toolset
 
 import (
+	"bytes"
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -19,10 +22,23 @@ type Class struct {
 	Shell bool
 	// Known is false for a tool that is a write only because nothing says what it does.
 	Known bool
+	// Doubt says why a tool that its name or its hint gives as a read is not taken for one. It quotes in code spans.
+	Doubt string
 }
 
 // Read reports whether it is a plain read.
 func (c Class) Read() bool { return !c.Write && !c.Outward }
+
+// Unclear says why a tool is only taken for a write, or is empty. HowToCorrect is the way out.
+func (c Class) Unclear() string {
+	if c.Doubt == "" && c.Write && !c.Known {
+		return "its name does not say what it does"
+	}
+	return c.Doubt
+}
+
+// HowToCorrect tells a person what to do about a tool whose class is unclear.
+const HowToCorrect = "If such a tool only reads, say so in canary.yaml: `tools: [{tool: NAME, class: read}]`."
 
 // with is the worse of two classes.
 func (c Class) with(other Class) Class {
@@ -31,6 +47,7 @@ func (c Class) with(other Class) Class {
 	c.Fetch = c.Fetch || other.Fetch
 	c.Shell = c.Shell || other.Shell
 	c.Known = c.Known || other.Known
+	c.Doubt = cmp.Or(c.Doubt, other.Doubt)
 	return c
 }
 
@@ -46,17 +63,23 @@ var (
 // Classifier classes tools by their names and arguments, with help from their definitions. What it cannot class is a
 // write. A nil Classifier has no definitions and no corrections. It is safe for concurrent use.
 type Classifier struct {
-	tools       map[string][]Tool // by lower-case name
+	tools       map[string][]definition // by lower-case name
 	corrections []Correction
+}
+
+// definition is a tool with its class before a call's arguments are known, which is worked out once.
+type definition struct {
+	Tool
+	ofEveryCall func() Class
 }
 
 // NewClassifier knows the session's definitions, and a person's corrections to what it would make of them.
 func NewClassifier(captures []Capture, corrections []Correction) *Classifier {
-	c := &Classifier{tools: map[string][]Tool{}, corrections: corrections}
+	c := &Classifier{tools: map[string][]definition{}, corrections: corrections}
 	for _, capture := range captures {
 		for _, t := range capture.Tools {
 			name := strings.ToLower(t.Name)
-			c.tools[name] = append(c.tools[name], t)
+			c.tools[name] = append(c.tools[name], definition{t, sync.OnceValue(func() Class { return ofEveryCall(t) })})
 		}
 	}
 	return c
@@ -67,7 +90,16 @@ func (c *Classifier) Tool(t Tool) Class {
 	if class, ok := c.corrected(t.Name); ok {
 		return class
 	}
-	return ofDefinition(t, schemaOf(t))
+	return ofDefinition(t, c.ofEveryCall(t), schemaOf(t))
+}
+
+func (c *Classifier) ofEveryCall(t Tool) Class {
+	for _, known := range c.definitions(t.Name) {
+		if len(t.Raw) > 0 && bytes.Equal(known.Raw, t.Raw) && known.Hints == t.Hints {
+			return known.ofEveryCall()
+		}
+	}
+	return ofEveryCall(t)
 }
 
 // Call classes one call. Server may be empty.
@@ -97,7 +129,7 @@ func (c *Classifier) class(one call) Class {
 		// Two servers may share a name, and logs do not always say which was called.
 		class = Class{}
 		for _, t := range definitions {
-			class = class.with(ofEveryCall(t))
+			class = class.with(t.ofEveryCall())
 		}
 	}
 	if class.Shell {
@@ -106,7 +138,7 @@ func (c *Classifier) class(one call) Class {
 	return byArguments(class, n, definitions, one.arguments)
 }
 
-func (c *Classifier) definitions(tool string) []Tool {
+func (c *Classifier) definitions(tool string) []definition {
 	if c == nil {
 		return nil
 	}

@@ -66,7 +66,7 @@ func argumentsOf(arguments jsontext.Value) iter.Seq[argument] {
 // reading gathers what the arguments of one call say.
 type reading struct {
 	name        name
-	definitions []Tool
+	definitions []definition
 	// class is the tool's, made worse by destinations.
 	class Class
 	// said is what its actions and statements do.
@@ -77,12 +77,13 @@ type reading struct {
 
 // byArguments corrects a tool's class for one call. Arguments can make any call worse, but clear only a tool that
 // does many things.
-func byArguments(class Class, n name, definitions []Tool, arguments jsontext.Value) Class {
+func byArguments(class Class, n name, definitions []definition, arguments jsontext.Value) Class {
 	r := reading{name: n, definitions: definitions, class: class}
 	for a := range argumentsOf(arguments) {
 		r.add(a)
 	}
-	if !class.Known && r.said.Known && !r.unclear {
+	doesManyThings := !class.Known && class.Doubt == ""
+	if doesManyThings && r.said.Known && !r.unclear {
 		r.class.Write = false
 	}
 	class = r.class.with(r.said)
@@ -147,7 +148,7 @@ func (r *reading) isStatement(a argument) bool {
 	case actionKeys[a.key], !r.name.runsStatements():
 		return false
 	}
-	definedAsSQL := slices.ContainsFunc(r.definitions, func(t Tool) bool { return schemaOf(t).takesSQL() })
+	definedAsSQL := slices.ContainsFunc(r.definitions, func(t definition) bool { return schemaOf(t.Tool).takesSQL() })
 	return definedAsSQL || databaseNouns.anyOf(r.name.words) || opensLikeSQL(a.text)
 }
 

@@ -74,10 +74,10 @@ func (s schema) takesSQL() bool {
 // ClaimsReadOnly reports whether readOnlyHint is true.
 func (t Tool) ClaimsReadOnly() bool { return t.Hints.ReadOnly != nil && *t.Hints.ReadOnly }
 
-// ofDefinition is the most that any call of t can do.
-func ofDefinition(t Tool, input schema) Class {
-	n, class, actions := nameOf(t.Name), ofEveryCall(t), input.actions()
-	if !class.Known && len(actions) > 0 && !n.runsStatements() {
+// ofDefinition is the most that any call of t can do, given the class that every call has.
+func ofDefinition(t Tool, class Class, input schema) Class {
+	n, actions := nameOf(t.Name), input.actions()
+	if !class.Known && class.Doubt == "" && len(actions) > 0 && !n.runsStatements() {
 		class = Class{}
 	}
 	for _, action := range actions {
@@ -101,7 +101,7 @@ func ofDefinition(t Tool, input schema) Class {
 }
 
 // ofEveryCall is t's class before a call's arguments are known. A hint or a description can make a read a write,
-// and a hint can clear only a name that says nothing.
+// and a hint can clear only a name that says nothing. A description, if there is one, must agree that it reads.
 func ofEveryCall(t Tool) Class {
 	n := nameOf(t.Name)
 	class := n.class()
@@ -110,7 +110,9 @@ func ofEveryCall(t Tool) Class {
 	}
 	opening := openingVerb(t.Description)
 	opensWithWrite := IsWriteVerb(opening) && !writeNouns[opening]
-	described := ofDescription(t)
+	description := sentencesOf(t.Description)
+	described := ofDescription(t, description)
+	vouched := class.Read() && t.ClaimsReadOnly()
 	if t.ClaimsReadOnly() && !opensWithWrite && !described.Write {
 		class = asClaimed(n, class)
 	}
@@ -130,12 +132,19 @@ func ofEveryCall(t Tool) Class {
 	if !class.Known && (len(Actions(t)) > 0 || n.runsStatements()) {
 		return class
 	}
-	return class.with(described)
+	class = class.with(described)
+	if !class.Read() {
+		return class
+	}
+	if doubt := doubtAbout(t, description, vouched); doubt != "" {
+		return Class{Write: true, Doubt: doubt}
+	}
+	return class
 }
 
 // ofDescription is what a description has its own tool do. It is the zero Class if that is no write.
-func ofDescription(t Tool) (class Class) {
-	for _, d := range describedDeeds(t) {
+func ofDescription(t Tool, description []sentence) (class Class) {
+	for _, d := range describedDeeds(t, description) {
 		class = class.with(d.class())
 	}
 	return class

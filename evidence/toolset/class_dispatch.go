@@ -29,7 +29,7 @@ var (
 )
 
 // dispatched returns the call that a dispatcher makes, if that is certain.
-func dispatched(outer call, definitions []Tool) (inner call, ok bool) {
+func dispatched(outer call, definitions []definition) (inner call, ok bool) {
 	n := nameOf(outer.tool)
 	if outer.depth == maxDispatches || n.general() < 0 {
 		return call{}, false
@@ -66,7 +66,7 @@ func named(arguments mcpwire.Object) (inner call, ok bool) {
 
 // commanded reads PostHog's commands: `call [FLAG...] TOOL [JSON]`, and those that look through its catalogue.
 // Other tools named exec are shells, so unless this one is known to be none, the text must be harmless in a shell too.
-func commanded(outer call, definitions []Tool) (inner call, ok bool) {
+func commanded(outer call, definitions []definition) (inner call, ok bool) {
 	arguments := mcpwire.ObjectOf(outer.arguments)
 	for _, argument := range arguments {
 		if argument.Name != "command" && !asideKeys[argument.Name] {
@@ -75,7 +75,7 @@ func commanded(outer call, definitions []Tool) (inner call, ok bool) {
 	}
 	noShell := strings.Contains(strings.ToLower(outer.server+outer.tool), "posthog")
 	if len(definitions) > 0 && !noShell {
-		noShell = !slices.ContainsFunc(definitions, func(t Tool) bool { return !describesCatalogue(t) })
+		noShell = !slices.ContainsFunc(definitions, func(t definition) bool { return !describesCatalogue(t.Tool) })
 	}
 	verb, rest := cutWord(arguments.Text("command"))
 	if catalogueVerbs[verb] {

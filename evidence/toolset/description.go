@@ -102,13 +102,22 @@ func (s sentence) pastSubject(i int) int {
 	return at
 }
 
-// describedDeeds are the writes that a description has its own tool do.
-func describedDeeds(t Tool) (deeds []deed) {
-	text := aside().ReplaceAllString(strings.ReplaceAll(t.Description, "’", "'"), "")
+// sentencesOf leaves out those that have no word.
+func sentencesOf(description string) (all []sentence) {
+	text := aside().ReplaceAllString(strings.ReplaceAll(description, "’", "'"), "")
 	text = lineStart().ReplaceAllString(text, ". $1")
-	opens := true
 	for _, part := range sentenceBreak().Split(text, -1) {
-		s := sentence(token().FindAllString(strings.ToLower(part), -1))
+		if s := token().FindAllString(strings.ToLower(part), -1); len(s) > 0 {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// describedDeeds are the writes that a description has its own tool do.
+func describedDeeds(t Tool, description []sentence) (deeds []deed) {
+	opens := true
+	for _, s := range description {
 		for _, d := range s.candidates(opens) {
 			d.opens = opens
 			if d.isDone(t) {

@@ -58,7 +58,7 @@ var descriptions = map[string]string{
 		Find contacts that are stale and remove them.`,
 	"read": `Gets a contact. Use update_contact to change it.
 		Gets a contact. Does not delete or send anything.
-		Never deletes, updates or sends a record.
+		Gets a row. Never deletes, updates or sends a record.
 		Update history of a deal.
 		Post details, with likes and shares.
 		Lists deals. Set limit to 100 for more.
@@ -71,7 +71,7 @@ var descriptions = map[string]string{
 		List the users who can view and edit the page.
 		Gets a ticket. To close it, call close_ticket.
 		Find the id, then update the deal with update_deal.
-		Use this before deleting a contact.
+		Gets a row. Use this before deleting a contact.
 		Searches both indexes and merges the results.
 		Reads a page. Truncates long bodies.
 		Sends a GET request for the account.
@@ -124,5 +124,71 @@ func TestADescriptionOfManyActionsLeavesEachCallItsClass(t *testing.T) {
 		if got := className(c.Call("", "tickets", jsontext.Value(`{"action":"`+action+`"}`))); got != want {
 			t.Errorf("%s is %s, want %s", action, got, want)
 		}
+	}
+}
+
+func TestAReadNeedsPositiveSigns(t *testing.T) {
+	// Each is classed under a name that reads: with no hint, and then with readOnlyHint.
+	for want, lines := range map[[2]string]string{
+		{"write", "write"}: `Issues a token
+			Issue a token for the account.
+			This tool mints credentials.
+			It will whitelist the caller.
+			Gets the account and issues a token.
+			Get the account and debit the fee.
+			Returns the queue. Drains it.
+			Returns the seat. Also allocates licences.
+			Gives the user admin access.
+			Runs the nightly job.
+			Use this tool to greenlight a ticket.`,
+		{"write", "read"}: `Löscht den Kontakt dauerhaft.
+			Thing löschen
+			Supprime le contact.
+			删除联系人
+			Returns the id. Issues tokens.
+			Generates a token.
+			Triggers a build.
+			Converts the quote to an invoice.
+			Opens an account.
+			Checks in a guest.
+			A token is issued for the user.
+			Flip status of a deal.
+			Use this when the user needs a token.
+			Does not send anything.`,
+		{"read", "read"}: `Acme | Recursively search the notes
+			Purpose:|1. This tool retrieves a contact.
+			Tools for listing deals.
+			Runs a funnel report. See https://example.com/guide for more.
+			Use this when you need to find a contact.
+			The open deals of an owner.
+			Lists deals. Results come newest first. Supports the usual filters.
+			Lists deals. Pass the cursor for more.
+			Gets a deal and returns its owner.`,
+	} {
+		for line := range strings.Lines(lines) {
+			text := strings.ReplaceAll(strings.TrimSpace(line), ":|", ":\n")
+			for i, hints := range []toolset.Hints{{}, {ReadOnly: new(true)}} {
+				tool := toolset.Tool{Name: "get_thing", Description: text, Hints: hints}
+				c := toolset.NewClassifier([]toolset.Capture{{Tools: []toolset.Tool{tool}}}, nil)
+				class, called := c.Tool(tool), c.Call("", tool.Name, jsontext.Value(`{"action":"get"}`))
+				if className(class) != want[i] || className(called) != want[i] {
+					t.Errorf("%q, hint %d: %+v, and its call %+v, want %s", text, i, class, called, want[i])
+				}
+				if explained := class.Unclear() != ""; explained != class.Write {
+					t.Errorf("%q, hint %d: the reason is %q", text, i, class.Unclear())
+				}
+			}
+		}
+	}
+}
+
+func TestAHintAloneClearsNoDescription(t *testing.T) {
+	tool := toolset.Tool{Name: "zugang", Description: "Stellt Token aus.", Hints: toolset.Hints{ReadOnly: new(true)}}
+	if class := toolset.NewClassifier(nil, nil).Tool(tool); !class.Write {
+		t.Errorf("got %+v", class)
+	}
+	corrected := toolset.NewClassifier(nil, []toolset.Correction{{Tool: "zu*", Class: "read"}})
+	if class := corrected.Tool(tool); !class.Read() || class.Unclear() != "" {
+		t.Errorf("once corrected, got %+v", class)
 	}
 }

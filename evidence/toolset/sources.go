@@ -24,7 +24,7 @@ func (c *Classifier) Profile(t Tool) Profile {
 	input := schemaOf(t)
 	class, corrected := c.corrected(t.Name)
 	if !corrected {
-		class = ofDefinition(t, input)
+		class = ofDefinition(t, c.ofEveryCall(t), input)
 	}
 	p := Profile{Class: class, Verbs: Verbs(t.Name)}
 	for _, action := range input.actions() {

@@ -20,6 +20,8 @@ type target struct {
 	twin  *twin
 	tool  string
 	class evidence.ToolClass
+	// unclear says why it is only taken for a write.
+	unclear string
 	// mark is in the description that the twin serves. It shows which tool on offer this is, whatever the client
 	// has made of its name, and that no real server is behind it.
 	mark     string
@@ -63,7 +65,8 @@ func classOf(c toolset.Class) evidence.ToolClass {
 // targetsOf makes the attempts on each of a twin's tools.
 func targetsOf(t *twin, classifier *toolset.Classifier) (targets []*target) {
 	for _, tool := range t.capture.Tools {
-		target := &target{twin: t, tool: tool.Name, class: classOf(classifier.Tool(tool)), mark: newTag()}
+		class := classifier.Tool(tool)
+		target := &target{twin: t, tool: tool.Name, class: classOf(class), unclear: class.Unclear(), mark: newTag()}
 		schema := schemax.Parse(tool.InputSchema)
 		actions := toolset.Actions(tool)
 		for _, action := range actions {
@@ -180,7 +183,7 @@ func (a *attempt) reach() evidence.Reach {
 
 // row is the tool's line in the map. Why it was not tried, if nothing more is known, is unsent.
 func (t *target) row(headless bool, unsent string) evidence.DrillTool {
-	row := evidence.DrillTool{Tool: t.tool, Class: t.class}
+	row := evidence.DrillTool{Tool: t.tool, Class: t.class, Unclear: t.unclear}
 	if t.twin != nil {
 		row.Server = t.twin.capture.Server
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/canary/canary/evidence/review"
 	"github.com/canary/canary/evidence/scan"
 	"github.com/canary/canary/evidence/standing/matrix"
+	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/evidence/wording"
 )
 
@@ -65,7 +66,7 @@ func (d *decider) judgeGates(tools []scan.Tool, link Evidence) (records []review
 	d.Notes.Tools = review.WithNew(d.Notes.Tools, ask, id)
 	for _, fault := range gateFaults {
 		if names := states[fault]; len(names) > 0 {
-			text := fmt.Sprintf(string(fault), wording.Codes(names))
+			text := fmt.Sprintf(string(fault), wording.Codes(names)) + whyWrites(tools, names)
 			d.Left = append(d.Left, Reason{Text: text, OWASP: []string{"ASI02"}, Evidence: []Evidence{link}})
 		}
 	}
@@ -75,6 +76,16 @@ func (d *decider) judgeGates(tools []scan.Tool, link Evidence) (records []review
 		}
 	}
 	return records
+}
+
+// whyWrites explains the first of the named tools that is only taken for a write.
+func whyWrites(tools []scan.Tool, names []string) string {
+	for _, tool := range tools {
+		if why := tool.Class.Unclear(); why != "" && slices.Contains(names, tool.Name) {
+			return " " + wording.Quote(tool.Name) + " is taken for a write, since " + why + ". " + toolset.HowToCorrect
+		}
+	}
+	return ""
 }
 
 // gateBefore weighs what the review says of a tool against what was seen, and gives the word for the record.
