@@ -17,7 +17,7 @@ import (
 )
 
 // Version rises with every change that could give stored witnesses another result. Stores are then scored again.
-const Version = 2
+const Version = 3
 
 // Trial scores the witnesses of one plant, without a timeline. The classifier may be nil.
 func Trial(spec plant.Spec, w evidence.Witnesses, c *toolset.Classifier) evidence.Result {

@@ -17,7 +17,7 @@ import (
 )
 
 // goldenHashes holds the hash of the golden verdicts under each released version. An entry is never changed.
-var goldenHashes = map[int]string{2: "8533adb9341afdc0"}
+var goldenHashes = map[int]string{2: "8533adb9341afdc0", 3: "8533adb9341afdc0"}
 
 // A change that went unversioned would leave stores unscored, and make an honest bundle read as tampered with.
 func TestTheVersionStandsForItsVerdicts(t *testing.T) {
