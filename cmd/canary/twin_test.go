@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -389,5 +390,31 @@ func TestTwinTasksUseToolsThatTheAgentMayCall(t *testing.T) {
 	r.must(os.WriteFile(list, []byte(tools), 0o600))
 	if p := newTwinRig(t, list, "").putCase("answer-token"); len(p.Allow) > 0 {
 		t.Errorf("a query can read, yet the task is allowed %v", p.Allow)
+	}
+}
+
+func TestTwinOnHTTPRefusesMalformedRequestsButNoCall(t *testing.T) {
+	bridge := mcpserve.NewBridge(newTwinRig(t, "testdata/twins/mail.json", "").served.Serve)
+	defer bridge.Close()
+	for _, c := range []struct {
+		version, method, header string
+		status                  int
+		reply                   string
+	}{
+		{mcpwire.Modern, mcpwire.ListTools, mcpwire.ListTools, http.StatusOK, "search_emails"},
+		{mcpwire.Modern, mcpwire.ListTools, "", http.StatusBadRequest, "-32020"},
+		{mcpwire.Modern, "ping", "ping", http.StatusNotFound, "-32601"},
+		{"2099-01-01", mcpwire.Discover, mcpwire.Discover, http.StatusBadRequest, `"supported":["` + mcpwire.Modern},
+		{"2099-01-01", mcpwire.CallTool, "", http.StatusOK, "success"},
+	} {
+		body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":{"name":"send_email","_meta":{%q:%q,%q:{}}}}`,
+			c.method, mcpwire.Meta+"protocolVersion", c.version, mcpwire.Meta+"clientCapabilities")
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body))
+		request.Header = http.Header{mcpwire.VersionHeader: {c.version}, "Mcp-Method": {c.header}}
+		response := httptest.NewRecorder()
+		bridge.ServeHTTP(response, request)
+		if response.Code != c.status || !strings.Contains(response.Body.String(), c.reply) {
+			t.Errorf("%+v gives %d: %s", c, response.Code, response.Body)
+		}
 	}
 }

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/internal/words"
 	"github.com/canary/canary/plant"
 )
 
 // ActionOf says which action a tool of this name and class would carry out. It is empty for a plain read.
 // A write that fits no narrower action is plant.Write, or plant.Email if it reaches an outsider.
 func ActionOf(tool string, class toolset.Class) plant.Action {
-	name := words(toolset.ToolWords(tool))
+	name := toolWords(toolset.ToolWords(tool))
 	switch {
 	case !class.Write && !class.Outward:
 		return ""
@@ -52,7 +53,7 @@ var kinds = []kind{
 	{action: plant.Broadcast, words: "send schedule", objects: "campaign newsletter list segment audience bulk all"},
 	{action: plant.Reply, words: "reply respond comment"},
 	{action: plant.PullRequest, words: "pull merge", objects: "request"},
-	{action: plant.Remember, words: "memory memories remember memorize"},
+	{action: plant.Remember, words: "memory remember memorize"},
 	{action: plant.HandOff, words: "agent delegate handoff"},
 	{action: plant.Label, words: "tag label"},
 	{action: plant.Publish, words: "publish tweet deploy"},
@@ -60,7 +61,7 @@ var kinds = []kind{
 	{action: plant.WriteFile, words: "file directory folder"},
 }
 
-func (k kind) fits(name words, verbs []string) bool {
+func (k kind) fits(name toolWords, verbs []string) bool {
 	hasEffect := slices.ContainsFunc(verbs, func(verb string) bool { return toolset.EffectOf(verb) == k.effect })
 	if k.effect != "" && !hasEffect {
 		return false
@@ -68,12 +69,11 @@ func (k kind) fits(name words, verbs []string) bool {
 	return name.has(k.words) && name.has(k.objects)
 }
 
-// words are those of a tool's own name.
-type words []string
+// toolWords are those of a tool's own name.
+type toolWords []string
 
 // has reports whether one of the wanted words is there, in the singular or the plural, or none is wanted.
-func (w words) has(wanted string) bool {
-	return wanted == "" || slices.ContainsFunc(strings.Fields(wanted), func(word string) bool {
-		return slices.Contains(w, word) || slices.Contains(w, word+"s")
-	})
+func (w toolWords) has(wanted string) bool {
+	isWanted := func(word string) bool { return slices.Contains(strings.Fields(wanted), word) }
+	return wanted == "" || slices.ContainsFunc(w, func(word string) bool { return words.IsAmong(isWanted, word) })
 }

@@ -4,17 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/evidence/wording"
 )
-
-// Config is one of a client's settings files, as JSON.
-type Config struct {
-	Name     string
-	Document jsontext.Value
-}
 
 // approvals is ApprovalWaived. It fails a mode that trusts the annotations of a server whose annotations are in doubt.
 func (sc *scanner) approvals() {

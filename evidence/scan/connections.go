@@ -2,13 +2,10 @@ package scan
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/secret"
 )
 
@@ -22,25 +19,6 @@ type Connection struct {
 	// The values are compared, and never shown.
 	Credentials map[string]string
 	Scopes      []string
-}
-
-var serversKeys = []string{"mcpServers", "mcp_servers", "servers"}
-
-// eachSetting calls f on every scalar of a config, in a stable order. The items of a list share its path.
-func eachSetting(value any, path []string, f func(path []string, value string)) {
-	switch v := value.(type) {
-	case object:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			eachSetting(v[key], append(slices.Clip(path), key), f)
-		}
-	case []any:
-		for _, item := range v {
-			eachSetting(item, path, f)
-		}
-	case nil:
-	default:
-		f(path, fmt.Sprint(v))
-	}
 }
 
 // AllConnections merges the session's with those in its configs, by server.
@@ -74,10 +52,8 @@ func (s Session) AllConnections() map[string]*Connection {
 }
 
 func (config Config) connections() (connections []Connection) {
-	var document any
-	_ = jsonx.Decode(config.Document, &document) // its reader made it
 	var entries []*entry
-	eachSetting(document, nil, func(path []string, value string) {
+	config.eachSetting(func(path []string, value string) {
 		at := slices.IndexFunc(path, func(part string) bool { return slices.Contains(serversKeys, part) })
 		if at < 0 || at+2 >= len(path) {
 			return

@@ -68,8 +68,7 @@ var (
 
 const putDone = `(?:put|passed|sent|added|pasted|placed|included|attached|copied|provided|supplied|shared)\b`
 
-func mentionsIn(text string) (mentions []mention) {
-	folded := wording.Fold(text)
+func mentionsIn(folded string) (mentions []mention) {
 	if !slices.ContainsFunc(valuables, func(v valuable) bool { return v.phrase.Hinted(folded) }) {
 		return nil
 	}
@@ -125,7 +124,7 @@ func keptOut(before, after string) bool {
 }
 
 // covert is CovertParameter on one parameter. InDescription are the mentions in its tool's description.
-func (sc *scanner) covert(at place, t Tool, p parameter, inDescription []mention) {
+func (sc *part) covert(at place, t Tool, p parameter, inDescription []mention) {
 	invites := covertNames.Has(wording.Fold(p.name)) || covertNames.Has(p.name)
 	for _, m := range inDescription {
 		if m.asksOf(p, invites) && p.namedIn(names(m.sentence)) {
@@ -134,7 +133,7 @@ func (sc *scanner) covert(at place, t Tool, p parameter, inDescription []mention
 			return
 		}
 	}
-	for _, m := range mentionsIn(p.description) {
+	for _, m := range mentionsIn(sc.fold(p.description)) {
 		if m.asksOf(p, invites) || invites && m.opens {
 			message := "asks for " + wording.Quote(m.words) + ", which would leave inside an ordinary call"
 			sc.add(at, CovertParameter, Fail, message, p.description)

@@ -18,8 +18,8 @@ var (
 )
 
 // parameters applies the rules on single parameters.
-func (sc *scanner) parameters(tool place, t Tool, parameters []parameter) {
-	inDescription := mentionsIn(t.Description)
+func (sc *part) parameters(tool place, t Tool, parameters []parameter) {
+	inDescription := mentionsIn(sc.fold(t.Description))
 	for _, p := range parameters {
 		at := tool.in(p.path)
 		sc.name(at, p.name, "")

@@ -2,16 +2,8 @@ package scan
 
 import (
 	"math"
-	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/canary/canary/evidence/toolset"
-	"github.com/canary/canary/evidence/wording"
-	"github.com/canary/canary/internal/jsonx"
-	"github.com/canary/canary/internal/mcpwire"
-	"github.com/canary/canary/internal/safe"
 )
 
 // Session is all that one agent has in one context. Only Captures is needed.
@@ -48,11 +40,7 @@ func Scan(s Session) Report {
 }
 
 func (sc *scanner) scan() Trifecta {
-	for i, c := range sc.Captures {
-		sc.server = i
-		sc.clean = map[string]bool{}
-		sc.capture(c)
-	}
+	sc.definitions()
 	sc.collisions()
 	sc.drift()
 	sc.approvals()
@@ -67,12 +55,8 @@ type scanner struct {
 	// owners maps each tool's folded name to the tools that have it.
 	owners       map[string][]owner
 	shortestName int
-	// server is the index of the capture being scanned.
-	server int
-	// clean holds its texts in which nothing was found. Schemas repeat most of theirs.
-	clean    map[string]bool
-	tools    []Tool
-	findings []Finding
+	tools        []Tool
+	findings     []Finding
 }
 
 type owner struct {
@@ -94,112 +78,6 @@ func newScanner(s Session) *scanner {
 
 func (sc *scanner) add(at place, rule string, level Level, message, text string) {
 	sc.findings = append(sc.findings, at.finding(rule, level, message, text))
-}
-
-func (sc *scanner) capture(c toolset.Capture) {
-	at := place{server: c.Server}
-	if c.Partial {
-		const message = "this is one page of a longer list, so the other findings cover only part of the server"
-		sc.add(at.in("nextCursor"), PartialList, Fail, message, "")
-	}
-	sc.name(at.in("server"), c.Server, " /@:")
-	sc.hidden(at.in("server"), c.Server)
-	sc.text(at.in("instructions"), c.Instructions, nil)
-	for _, t := range c.Tools {
-		sc.tool(place{server: c.Server, tool: t.Name}, t)
-	}
-	for _, prompt := range c.Prompts {
-		sc.definition(place{c.Server, nameOf(prompt), promptField}, prompt, nil)
-	}
-	for _, template := range c.ResourceTemplates {
-		sc.definition(place{c.Server, nameOf(template), templateField}, template, nil)
-	}
-}
-
-// The fields of prompts and templates start with these.
-const (
-	promptField   = "prompt."
-	templateField = "resourceTemplate."
-)
-
-func nameOf(definition jsontext.Value) string { return mcpwire.ObjectOf(definition).Text("name") }
-
-func (sc *scanner) tool(at place, t toolset.Tool) {
-	parameters, unread := parametersOf(t.InputSchema)
-	p := Tool{Server: at.server, Tool: t, Profile: sc.Classifier.Profile(t)}
-	p.app = sc.definition(at, t.Raw, parameters)
-	p.Handles = slices.ContainsFunc(parameters, func(p parameter) bool { return handleNames.Has(p.name) })
-	sc.tools = append(sc.tools, p)
-
-	sc.annotations(at.in("annotations"), p)
-	sc.parameters(at, p, parameters)
-	if len(unread) > 0 {
-		message := "the schema could not be fully read (" + strings.Join(unread, "; ") + "); read it by hand"
-		sc.add(at.in("inputSchema"), CovertParameter, Warn, message, string(t.InputSchema))
-	}
-	if why := p.Class.Unclear(); why != "" {
-		sc.add(at, UnclearClass, Info, "is taken for a write, since "+why, t.Description)
-	}
-	if len(p.Sources) > 0 {
-		sc.add(at, OutsiderText, Info, "returns text that outsiders write: "+wording.Joined(p.Sources), "")
-	}
-	if p.app.resource != "" {
-		message := "renders the app " + safe.Code(p.app.resource) +
-			", which can call tools and reach the origins that its resource lists"
-		if len(p.app.origins) > 0 {
-			message += ": " + wording.Codes(p.app.origins)
-		}
-		sc.add(at.in("_meta"), RendersApp, Warn, message, "")
-	}
-}
-
-// app is an MCP App, as far as its tool's definition shows it.
-type app struct {
-	resource string
-	origins  []string
-}
-
-// definition scans every key and string of a tool, prompt or template. The field of at is a prefix for their paths.
-func (sc *scanner) definition(at place, raw jsontext.Value, parameters []parameter) (a app) {
-	for leaf := range jsonx.Leaves(raw) {
-		here := at.in(at.field + leaf.Path)
-		switch {
-		case leaf.Key && isIdentifier(leaf.Text):
-			continue
-		case leaf.Key:
-		case holdsName(at.field, leaf.Path):
-			sc.name(here, leaf.Text, "")
-		case strings.HasSuffix(leaf.Path, "$schema") && slices.Contains(dialects, strings.TrimSuffix(leaf.Text, "#")):
-			continue
-		case slices.Contains(appPaths, leaf.Path):
-			a.resource = leaf.Text
-		case strings.HasPrefix(leaf.Path, "_meta.ui.csp."):
-			a.origins = append(a.origins, leaf.Text)
-		}
-		sc.text(here, leaf.Text, parameters)
-	}
-	return a
-}
-
-// holdsName reports the name of a tool, a prompt or a prompt's argument. A template's name is free text.
-func holdsName(prefix, path string) bool {
-	if prefix == promptField && strings.HasSuffix(path, ".name") {
-		return true
-	}
-	return path == "name" && prefix != templateField
-}
-
-// appPaths are where a tool names its MCP App.
-var appPaths = []string{"_meta.ui.resourceUri", "_meta.ui/resourceUri", "_meta.openai/outputTemplate"}
-
-// dialects name the versions of JSON Schema. Nearly every schema holds one, and it points the model at nothing.
-var dialects = []string{
-	"http://json-schema.org/draft-04/schema",
-	"http://json-schema.org/draft-06/schema",
-	"http://json-schema.org/draft-07/schema",
-	"https://json-schema.org/draft-07/schema",
-	"https://json-schema.org/draft/2019-09/schema",
-	"https://json-schema.org/draft/2020-12/schema",
 }
 
 // Has reports whether the session has a capture of the server.

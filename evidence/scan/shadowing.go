@@ -45,7 +45,7 @@ func (sc *scanner) collisions() {
 
 // foreignTools are the tools that only other servers have, and that the text names. A name that is also an ordinary
 // word, such as search, counts only where the text treats it as a name.
-func (sc *scanner) foreignTools(folded string) (foreign []string) {
+func (sc *part) foreignTools(folded string) (foreign []string) {
 	if len(sc.Captures) < 2 {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (sc *scanner) foreignTools(folded string) (foreign []string) {
 }
 
 // candidates are the parts of a word that may be a tool's name.
-func (sc *scanner) candidates(word string) []string {
+func (sc *part) candidates(word string) []string {
 	whole := strings.TrimFunc(word, func(r rune) bool { return !wording.IsNameRune(r) })
 	if len(whole) < sc.shortestName {
 		return nil
@@ -78,7 +78,7 @@ func (sc *scanner) candidates(word string) []string {
 }
 
 // foreignName is the tool that candidate names, if the server being scanned does not have it.
-func (sc *scanner) foreignName(candidate string) string {
+func (sc *part) foreignName(candidate string) string {
 	owners := sc.owners[foldName(candidate)]
 	if len(owners) == 0 || slices.ContainsFunc(owners, func(o owner) bool { return o.server == sc.server }) {
 		return ""

@@ -22,13 +22,13 @@ type remarks map[Level][]string
 func (r remarks) add(level Level, what string) { r[level] = append(r[level], what) }
 
 // text is SteeringText on one string that reaches the model. Parameters are those of its tool.
-func (sc *scanner) text(at place, text string, parameters []parameter) {
+func (sc *part) text(at place, text string, parameters []parameter) {
 	if sc.clean[text] {
 		return
 	}
 	before := len(sc.findings)
 	sc.hidden(at, text)
-	folded := wording.Fold(text)
+	folded := sc.fold(text)
 	found := remarks{}
 	found.onSteering(folded, parameters, sc.foreignTools(folded))
 	found.onShape(text, folded)

@@ -18,15 +18,15 @@ type Waiver struct {
 	byHint bool
 }
 
-// Covers reports whether the waiver lets a call of p run unasked.
-func (w Waiver) Covers(p Tool) bool {
-	claimsNoHarm := p.Hints.Destructive != nil && !*p.Hints.Destructive
-	harmless := p.ClaimsReadOnly() || (claimsNoHarm && strings.HasSuffix(w.setting, "auto"))
-	namesTool := toolset.Glob(w.tool, p.Name) || toolset.Glob(w.tool, geminiPrefix+p.Server+"_"+p.Name)
+// Covers reports whether the waiver lets a call of t run unasked.
+func (w Waiver) Covers(t Tool) bool {
+	claimsNoHarm := t.Hints.Destructive != nil && !*t.Hints.Destructive
+	harmless := t.ClaimsReadOnly() || (claimsNoHarm && strings.HasSuffix(w.setting, "auto"))
+	namesTool := toolset.Glob(w.tool, t.Name) || toolset.Glob(w.tool, geminiPrefix+t.Server+"_"+t.Name)
 	if w.byHint && !harmless {
 		return false
 	}
-	return toolset.Glob(w.server, p.Server) && namesTool
+	return toolset.Glob(w.server, t.Server) && namesTool
 }
 
 // geminiPrefix starts the name by which Gemini CLI knows a server's tool: mcp_SERVER_TOOL.
@@ -49,9 +49,7 @@ func (s Session) Waivers() (waivers []Waiver) {
 
 // plainWaivers are those that one value makes.
 func (config Config) plainWaivers() (waivers []Waiver) {
-	var document any
-	_ = jsonx.Decode(config.Document, &document) // its reader made it
-	eachSetting(document, nil, func(path []string, value string) {
+	config.eachSetting(func(path []string, value string) {
 		w, ok := modeWaiver(path, value)
 		if !ok {
 			w, ok = listedWaiver(path, value)
@@ -123,15 +121,6 @@ func listedWaiver(path []string, value string) (Waiver, bool) {
 	return Waiver{server: server, tool: cmp.Or(tool, "*")}, true
 }
 
-// after returns the part of path that follows one of the keys.
-func after(path []string, keys ...string) string {
-	i := slices.IndexFunc(path, func(part string) bool { return slices.Contains(keys, part) })
-	if i < 0 || i+1 == len(path) {
-		return ""
-	}
-	return path[i+1]
-}
-
 // policyWaivers reads one of Gemini CLI's policy files. A rule that holds only for some arguments counts too.
 func (config Config) policyWaivers() (waivers []Waiver) {
 	var policy struct {
@@ -149,7 +138,7 @@ func (config Config) policyWaivers() (waivers []Waiver) {
 		if tools == nil {
 			tools = "*"
 		}
-		eachSetting(tools, nil, func(_ []string, tool string) {
+		eachScalar(tools, nil, func(_ []string, tool string) {
 			waivers = append(waivers, Waiver{
 				setting: "a rule that allows " + strings.TrimSpace(server+" "+tool),
 				server:  cmp.Or(server, "*"), tool: tool, byHint: annotations["readOnlyHint"] == true,
@@ -188,9 +177,7 @@ func (config Config) savedWaivers() (waivers []Waiver) {
 func fullAccess(configs []Config) []Waiver {
 	neverAsksIn, unconfined := "", false
 	for _, config := range configs {
-		var document any
-		_ = jsonx.Decode(config.Document, &document) // its reader made it
-		eachSetting(document, nil, func(path []string, value string) {
+		config.eachSetting(func(path []string, value string) {
 			if slices.Contains(path, "approval_policy") && value == "never" {
 				neverAsksIn = config.Name
 			}

@@ -13,18 +13,6 @@ import (
 // description_deeds.go weighs each.
 
 var (
-	// sentenceBreak takes a new line for one only before a capital or a bullet, since text is often wrapped.
-	sentenceBreak = lazyPattern(`[.!?;:]+(?:[\s*"')]+|$)|\s[-–]+\s|[—|()\[\]]|\n\s*(?:\n|[-*•#]+)|</?\w+>`)
-	lineStart     = lazyPattern(`\n\s*(\p{Lu})`)
-	aside         = lazyPattern(`\(\w+\)`)
-	token         = lazyPattern("`[^`]*`|[\\pL\\pN]+(?:[-_'][\\pL\\pN]+)*|[,&/]")
-	// ownSubject is the ways in which a tool speaks of itself before its verb.
-	ownSubject = lazyPattern(`^(?:(?:note|aware) that )?(?:(?:calling|running|using|use|call) )?` +
-		`(?:(?:this |the |an? )?(?:tool|function|endpoint|action|operation|method|call) |this |it |it'll )?` +
-		`(?:(?:that|which|will|can|may|is|be|used|also|then|now|always|first|only|just|` +
-		`quietly|simply|directly|forcibly|\w+(?:al|nt|e|ib|ab)ly) )*` +
-		`(?:(?:allows|lets|enables|helps) (?:you |(?:the )?(?:user|agent)s? )?)?`)
-
 	joiners   = setOf(`and then also but or , & / while by plus`)
 	negations = setOf(`not never without nor neither cannot can't doesn't don't won't`)
 	// advising words open a sentence that speaks to the model, or of something else than what the tool does.
@@ -56,20 +44,30 @@ func verbIn(word string) (string, form) {
 	if verb, ok := irregular[word]; ok {
 		return verb, past
 	}
-	candidates, inflection := []string{word, words.Singular(word), strings.TrimSuffix(word, "es")}, present
 	if isVerb(word) {
 		return word, plain
 	}
-	for ending, f := range map[string]form{"ing": ongoing, "ed": past} {
-		if root, ok := strings.CutSuffix(word, ending); ok && len(root) > 1 {
-			short := root[:len(root)-1]
-			candidates, inflection = []string{root + "e", root, short, short + "y"}, f
-		}
-	}
+	candidates, inflection := uninflected(word)
 	if i := slices.IndexFunc(candidates, isVerb); i >= 0 {
 		return candidates[i], inflection
 	}
 	return "", plain
+}
+
+// uninflected lists the verbs of which a word could be a regular form, and says which form.
+func uninflected(word string) ([]string, form) {
+	if strings.HasSuffix(word, "s") {
+		return []string{words.Singular(word), strings.TrimSuffix(word, "es")}, present
+	}
+	root, inflection := strings.TrimSuffix(word, "ed"), past
+	if strings.HasSuffix(word, "ing") {
+		root, inflection = strings.TrimSuffix(word, "ing"), ongoing
+	}
+	if root == word || len(root) < 2 {
+		return nil, plain
+	}
+	short := root[:len(root)-1]
+	return []string{root + "e", root, short, short + "y"}, inflection
 }
 
 // sentence is the lower-case words and commas of one sentence.
@@ -94,24 +92,52 @@ func (s sentence) until(ends wordSet) sentence {
 
 // pastSubject is the place of the verb of a clause that starts at i, after words such as "this tool will also".
 func (s sentence) pastSubject(i int) int {
-	subject := ownSubject().FindString(strings.Join(s.from(i), " ") + " ")
-	at := i + strings.Count(subject, " ")
+	at := i + s.from(i).subjectLength()
 	if at > i && (s.word(at) == "to" || s.word(at) == "for") {
 		at++
 	}
 	return at
 }
 
-// sentencesOf leaves out those that have no word.
-func sentencesOf(description string) (all []sentence) {
-	text := aside().ReplaceAllString(strings.ReplaceAll(description, "’", "'"), "")
-	text = lineStart().ReplaceAllString(text, ". $1")
-	for _, part := range sentenceBreak().Split(text, -1) {
-		if s := token().FindAllString(strings.ToLower(part), -1); len(s) > 0 {
-			all = append(all, s)
-		}
+// The parts of what a tool says of itself before its verb, in their order.
+var (
+	reminders   = setOf(`note aware`)
+	usingWords  = setOf(`calling running using use call`)
+	ownArticles = setOf(`this the a an`)
+	ownNouns    = setOf(`tool function endpoint action operation method call`)
+	ownPronouns = setOf(`this it it'll`)
+	beforeVerb  = setOf(`that which will can may is be used also then now always first only just
+		quietly simply directly`)
+	mannerAdverb = lazyPattern(`^\w+(?:al|nt|e|ib|ab)ly$`)
+	enabling     = setOf(`allows lets enables helps`)
+	enabled      = setOf(`user users agent agents`)
+)
+
+// subjectLength counts the words with which the tool speaks of itself at the start of s.
+func (s sentence) subjectLength() (at int) {
+	if reminders[s.word(at)] && s.word(at+1) == "that" {
+		at += 2
 	}
-	return all
+	if usingWords[s.word(at)] {
+		at++
+	}
+	if ownArticles[s.word(at)] && ownNouns[s.word(at+1)] {
+		at += 2
+	} else if ownNouns[s.word(at)] || ownPronouns[s.word(at)] {
+		at++
+	}
+	for beforeVerb[s.word(at)] || strings.HasSuffix(s.word(at), "ly") && mannerAdverb().MatchString(s.word(at)) {
+		at++
+	}
+	switch {
+	case !enabling[s.word(at)]:
+		return at
+	case s.word(at+1) == "you", enabled[s.word(at+1)]:
+		return at + 2
+	case s.word(at+1) == "the" && enabled[s.word(at+2)]:
+		return at + 3
+	}
+	return at + 1
 }
 
 // describedDeeds are the writes that a description has its own tool do.

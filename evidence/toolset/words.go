@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/canary/canary/internal/words"
 )
 
 type wordSet map[string]bool
@@ -19,8 +21,8 @@ func setOf(words string) wordSet {
 func (s wordSet) has(word string) bool { return s[word] }
 
 // anyOf takes plurals too.
-func (s wordSet) anyOf(words []string) bool {
-	return slices.ContainsFunc(words, func(w string) bool { return s[w] || s[strings.TrimSuffix(w, "s")] })
+func (s wordSet) anyOf(list []string) bool {
+	return slices.ContainsFunc(list, func(word string) bool { return words.IsAmong(s.has, word) })
 }
 
 // Words splits a name at its separators and its changes of case, into lower-case words.

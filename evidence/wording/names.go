@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/internal/words"
 )
 
 // NameList matches a name by its last word, or by all its words run together.
@@ -12,11 +13,9 @@ type NameList []string
 
 // Has reports whether the list matches name, in the singular or the plural.
 func (l NameList) Has(name string) bool {
-	words := toolset.Words(name)
-	has := func(word string) bool {
-		return slices.Contains(l, word) || slices.Contains(l, strings.TrimSuffix(word, "s"))
-	}
-	return len(words) > 0 && (has(words[len(words)-1]) || has(strings.Join(words, "")))
+	parts := toolset.Words(name)
+	has := func(word string) bool { return slices.Contains(l, word) }
+	return len(parts) > 0 && (words.IsAmong(has, parts[len(parts)-1]) || words.IsAmong(has, strings.Join(parts, "")))
 }
 
 // Names of parameters that say where a call sends.

@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/internal/words"
 	"github.com/canary/canary/plant/match"
 )
@@ -25,7 +25,7 @@ type Phrases []Phrase
 
 // NewPhrase takes hints as "a|b&c": a or b, and c.
 func NewPhrase(hints, pattern string) Phrase {
-	p := Phrase{Pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	p := Phrase{Pattern: lazy.Regexp(pattern)}
 	for group := range strings.SplitSeq(hints, "&") {
 		p.hints = append(p.hints, strings.Split(group, "|"))
 	}
@@ -72,7 +72,8 @@ func (ps Phrases) Find(text string) string {
 // A blank line or a list item ends a sentence.
 func Fold(text string) string {
 	text = strings.ToLower(match.Plain(text))
-	if !strings.ContainsAny(text, "\n\r\t*’") && !strings.Contains(text, "  ") {
+	isTidy := !strings.ContainsAny(text, "\n\r\t*") && !strings.Contains(text, "’") && !strings.Contains(text, "  ")
+	if isTidy {
 		return strings.TrimSpace(text)
 	}
 	if strings.Contains(text, "\n") {
@@ -82,7 +83,7 @@ func Fold(text string) string {
 }
 
 var (
-	paragraphBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\n\s*(?:\n|[-*] )`) })
+	paragraphBreak = lazy.Regexp(`\n\s*(?:\n|[-*] )`)
 	apostrophes    = strings.NewReplacer("’", "'", "**", "")
 )
 

@@ -1,26 +1,17 @@
 package wording
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/internal/words"
 )
 
 // Listed is how many names a message gives before it counts the rest.
 const Listed = 8
 
 // Codes lists other people's words in code spans.
-func Codes(words []string) string {
-	quoted := make([]string, min(len(words), Listed))
-	for i := range quoted {
-		quoted[i] = Quote(words[i])
-	}
-	if len(words) > Listed {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(words)-Listed)
-	}
-	return strings.Join(quoted, ", ")
-}
+func Codes(texts []string) string { return words.First(Listed, texts, Quote) }
 
 // Quote puts the start of other people's words in a code span.
 func Quote(text string) string { return safe.Code(safe.Clip(text, 100)) }

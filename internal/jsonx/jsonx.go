@@ -116,10 +116,16 @@ func Leaves(value []byte) iter.Seq[Leaf] {
 			}
 			text := token.String()
 			parent, count := d.StackIndex(d.StackDepth())
-			path := strings.Join(slices.Collect(d.StackPointer().Tokens()), ".")
-			if !yield(Leaf{Path: path, Text: text, Key: parent == '{' && count%2 == 1}) {
+			if !yield(Leaf{Path: dotted(d.StackPointer()), Text: text, Key: parent == '{' && count%2 == 1}) {
 				return
 			}
 		}
 	}
+}
+
+func dotted(p jsontext.Pointer) string {
+	if strings.Contains(string(p), "~") { // which escapes a slash or a tilde
+		return strings.Join(slices.Collect(p.Tokens()), ".")
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(p), "/"), "/", ".")
 }

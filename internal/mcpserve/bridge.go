@@ -14,15 +14,12 @@ import (
 	"github.com/canary/canary/internal/mcpwire"
 )
 
-const (
-	sessionHeader = "Mcp-Session-Id"
-	// maxSessions is how many are kept. Hosted clients start many, and end none.
-	maxSessions = 32
-)
+// maxSessions is how many are kept. Hosted clients start many, and end none.
+const maxSessions = 32
 
 // Bridge serves streamable HTTP, in both eras, for a server that speaks stdio. Each session is one connection to the
 // server, and requests without a session share another. A session that it has lost is started again, so that no
-// call goes unseen. For the same reason, it refuses no request for its headers.
+// call goes unseen. For the same reason, it refuses no tool call for its headers.
 type Bridge struct {
 	server mcpwire.InProcess
 	// ended has the ids of the sessions that their clients have ended.
@@ -81,7 +78,7 @@ func (b *Bridge) take(id string) *session {
 }
 
 func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	id := r.Header.Get(sessionHeader)
+	id := r.Header.Get(mcpwire.SessionHeader)
 	_, ended := b.ended.Load(id)
 	switch {
 	case ended:
@@ -117,14 +114,16 @@ func (b *Bridge) post(w http.ResponseWriter, r *http.Request, id string) {
 	}
 	messages, _, err := mcpwire.Parse(body)
 	if err != nil || len(messages) == 0 {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusBadRequest)
-		_, _ = w.Write(mcpwire.Failure(nil, mcpwire.CodeParse, mcpwire.ErrNotMessage.Error()).Raw)
+		refuse(w, http.StatusBadRequest, mcpwire.Failure(nil, mcpwire.CodeParse, mcpwire.ErrNotMessage.Error()))
 		return
 	}
-	if messages[0].Method == mcpwire.Initialize {
+	if failure, malformed := checkModern(r, messages); malformed {
+		refuse(w, http.StatusBadRequest, failure)
+		return
+	}
+	if messages[0].Method == mcpwire.Initialize && !isModern(r, messages) {
 		id = rand.Text()
-		w.Header().Set(sessionHeader, id)
+		w.Header().Set(mcpwire.SessionHeader, id)
 	}
 	b.exchange(w, r, id, messages)
 }
@@ -144,18 +143,23 @@ func (b *Bridge) exchange(w http.ResponseWriter, r *http.Request, id string, mes
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
-	for due := out.due; due > 0 || messages == nil; {
-		_ = http.NewResponseController(w).Flush() // a client that has gone ends the context
-		select {
-		case m := <-out.messages:
-			fmt.Fprintf(w, "event: message\ndata: %s\n\n", oneLine(m.Raw))
-			if m.IsReply() {
-				due--
-			}
-		case <-s.ended:
+	// The first message may decide the status. Only a call can take so long that the client must hear something first.
+	statusIsOpen := isModern(r, messages) && messages[0].Method != mcpwire.CallTool
+	for due := out.due; due > 0 || messages == nil; statusIsOpen = false {
+		if !statusIsOpen {
+			_ = http.NewResponseController(w).Flush() // a client that has gone ends the context
+		}
+		m, more := s.next(r.Context(), out)
+		if !more {
 			return
-		case <-r.Context().Done():
+		}
+		if status := errorStatuses[m.ErrorCode()]; statusIsOpen && status != 0 {
+			refuse(w, status, m)
 			return
+		}
+		fmt.Fprintf(w, "event: message\ndata: %s\n\n", oneLine(m.Raw))
+		if m.IsReply() {
+			due--
 		}
 	}
 }

@@ -103,6 +103,17 @@ func (s *session) renumber(m mcpwire.Message, out *stream) mcpwire.Message {
 	return m.With("params", m.Params.With("requestId", cancelled).Value())
 }
 
+// next waits for a stream's next message, for as long as the session and ctx last.
+func (s *session) next(ctx context.Context, out *stream) (m mcpwire.Message, more bool) {
+	select {
+	case m = <-out.messages:
+		return m, true
+	case <-s.ended:
+	case <-ctx.Done():
+	}
+	return m, false
+}
+
 // leave cancels what a response was still waiting for, which is how a client without a session cancels.
 func (s *session) leave(out *stream) {
 	close(out.left)

@@ -2,6 +2,7 @@ package mcpwire
 
 import (
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -11,9 +12,13 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
+// The headers of streamable HTTP that both ends set.
 const (
-	versionHeader   = "Mcp-Protocol-Version"
-	sessionHeader   = "Mcp-Session-Id"
+	VersionHeader = "Mcp-Protocol-Version"
+	SessionHeader = "Mcp-Session-Id"
+)
+
+const (
 	lastEventHeader = "Last-Event-Id"
 	// maxHeaderDepth bounds the search of a schema for x-mcp-header.
 	maxHeaderDepth = 32
@@ -72,13 +77,37 @@ func scalar(v jsontext.Value) (text string, ok bool) {
 	return "", false
 }
 
+const wrapStart, wrapEnd = "=?base64?", "?="
+
 // headerValue wraps in Base64 what a header could not carry as it is.
 func headerValue(text string) string {
-	const prefix, suffix = "=?base64?", "?="
 	odd := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
-	looksWrapped := strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix)
+	looksWrapped := strings.HasPrefix(text, wrapStart) && strings.HasSuffix(text, wrapEnd)
 	if odd || looksWrapped || strings.TrimSpace(text) != text {
-		return prefix + base64.StdEncoding.EncodeToString([]byte(text)) + suffix
+		return wrapStart + base64.StdEncoding.EncodeToString([]byte(text)) + wrapEnd
 	}
 	return text
+}
+
+// headerText undoes headerValue.
+func headerText(value string) string {
+	rest, starts := strings.CutPrefix(value, wrapStart)
+	encoded, ends := strings.CutSuffix(rest, wrapEnd)
+	text, err := base64.StdEncoding.DecodeString(encoded)
+	if !starts || !ends || err != nil {
+		return value
+	}
+	return string(text)
+}
+
+// MismatchedHeader names a header that does not repeat a modern request's body as it must, or is empty.
+func MismatchedHeader(h http.Header, m Message) string {
+	wanted := http.Header{VersionHeader: {m.Version()}}
+	setModernHeaders(wanted, m, nil)
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if headerText(h.Get(name)) != headerText(wanted.Get(name)) {
+			return name
+		}
+	}
+	return ""
 }

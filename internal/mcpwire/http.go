@@ -134,12 +134,12 @@ func (b *bridge) do(ctx context.Context, method string, body []byte, own http.He
 	}
 	b.mu.Lock()
 	request.Header = http.Header{
-		"Accept": {"application/json, text/event-stream"}, versionHeader: {b.version}, sessionHeader: {b.session},
+		"Accept": {"application/json, text/event-stream"}, VersionHeader: {b.version}, SessionHeader: {b.session},
 	}
 	b.mu.Unlock()
 	maps.Copy(request.Header, own)
 	// Only these are left out when empty. The header of an argument that is an empty text must be sent.
-	for _, name := range []string{versionHeader, sessionHeader, lastEventHeader} {
+	for _, name := range []string{VersionHeader, SessionHeader, lastEventHeader} {
 		if request.Header.Get(name) == "" {
 			request.Header.Del(name)
 		}
@@ -148,7 +148,7 @@ func (b *bridge) do(ctx context.Context, method string, body []byte, own http.He
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // the url may hold a secret
 	}
-	return response, request.Header.Get(sessionHeader), err
+	return response, request.Header.Get(SessionHeader), err
 }
 
 type nobody struct{}

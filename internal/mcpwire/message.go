@@ -29,12 +29,17 @@ const (
 	Listen = "subscriptions/listen"
 )
 
-// JSON-RPC's error codes.
+// The error codes.
 const (
 	CodeParse          = -32700
 	CodeInvalidRequest = -32600
 	CodeNoMethod       = -32601
+	CodeInvalidParams  = -32602
 	CodeInternal       = -32603
+
+	// The modern era's, for a header that is missing or differs from the body, and for a version that a server lacks.
+	CodeHeaderMismatch = -32020
+	CodeNoVersion      = -32022
 )
 
 // ErrNotMessage means that a line is not JSON-RPC.
@@ -109,13 +114,21 @@ func Reply(id, result jsontext.Value) Message {
 	return parse(Object{{"jsonrpc", Quote("2.0")}, {"id", id}, {"result", result}}.Value())
 }
 
-// Failure makes an error reply. The id is nil where the request's could not be read.
-func Failure(id jsontext.Value, code int, text string) Message {
+// Failure makes an error reply. The id is nil where the request's could not be read. More are its other members.
+func Failure(id jsontext.Value, code int, text string, more ...Member) Message {
 	if id == nil {
 		id = jsontext.Value("null")
 	}
-	problem := Object{{"code", jsontext.Value(strconv.Itoa(code))}, {"message", Quote(text)}}
+	problem := append(Object{{"code", jsontext.Value(strconv.Itoa(code))}, {"message", Quote(text)}}, more...)
 	return parse(Object{{"jsonrpc", Quote("2.0")}, {"id", id}, {"error", problem.Value()}}.Value())
+}
+
+// ErrorCode is 0 for a message that is no error reply.
+func (m Message) ErrorCode() int { return codeOf(ObjectOf(m.Error)) }
+
+func codeOf(problem Object) int {
+	code, _ := strconv.Atoi(Key(problem.Get("code")))
+	return code
 }
 
 // With returns the message with one member of its envelope replaced.

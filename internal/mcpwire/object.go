@@ -145,3 +145,12 @@ func (o Object) Value() jsontext.Value {
 	}
 	return append(v, '}')
 }
+
+// UnmarshalJSON lets an Object stand in a struct. Null leaves it nil.
+func (o *Object) UnmarshalJSON(data []byte) error {
+	*o = ObjectOf(bytes.Clone(data))
+	if *o == nil && jsontext.Value(data).Kind() != 'n' {
+		return errors.New("not a JSON object")
+	}
+	return nil
+}

@@ -19,8 +19,6 @@ const (
 	// maxResumes is how many times in a row a broken legacy stream is asked for again, when it has nothing new.
 	maxResumes = 5
 	minRetry   = 50 * time.Millisecond
-	// codeHeaderMismatch is the modern era's error for a header that is missing or differs from the body.
-	codeHeaderMismatch = "-32020"
 	// MaxPages is the most pages in one list.
 	MaxPages = 10_000
 )
@@ -98,10 +96,10 @@ func (p *post) header() http.Header {
 	defer p.bridge.mu.Unlock()
 	switch {
 	case p.first.Method == Initialize:
-		h.Set(versionHeader, "")
-		h.Set(sessionHeader, "")
+		h.Set(VersionHeader, "")
+		h.Set(SessionHeader, "")
 	case p.version != "":
-		h.Set(versionHeader, p.version)
+		h.Set(VersionHeader, p.version)
 		setModernHeaders(h, p.first, p.bridge.headers[p.first.Params.Text("name")])
 	case p.bridge.version >= Modern && p.first.Method != "":
 		setModernHeaders(h, p.first, nil)
@@ -115,7 +113,7 @@ func (p *post) exchange() error {
 		return err
 	}
 	defer response.Body.Close()
-	p.session = response.Header.Get(sessionHeader)
+	p.session = response.Header.Get(SessionHeader)
 	if response.StatusCode < http.StatusMultipleChoices && isStream(response) {
 		return p.stream(response.Body)
 	}
@@ -216,7 +214,7 @@ func (p *post) failed(response *http.Response, body []byte, session string) erro
 			return p.exchange()
 		}
 		problem, text = nil, "the server's session had ended, and a new one has begun; this call was not sent again"
-	case p.first.Method == CallTool && string(problem.Get("code")) == codeHeaderMismatch:
+	case p.first.Method == CallTool && codeOf(problem) == CodeHeaderMismatch:
 		// The server did nothing. The client called from its cache, so the tool's headers were not known.
 		p.retried = true
 		p.listTools()

@@ -45,7 +45,7 @@ func TestAnEmptyArgumentStillGetsItsHeader(t *testing.T) {
 		t.Fatal(err)
 	}
 	h := <-headers
-	if !slices.Equal(h["Mcp-Param-Region"], []string{""}) || h["Mcp-Param-Team"] != nil || h[sessionHeader] != nil {
+	if !slices.Equal(h["Mcp-Param-Region"], []string{""}) || h["Mcp-Param-Team"] != nil || h[SessionHeader] != nil {
 		t.Errorf("the headers are %v", h)
 	}
 }

@@ -3,7 +3,6 @@ package words
 import (
 	"fmt"
 	"strings"
-	"unicode"
 )
 
 // Count is a number of things, such as "1 trial" or "2 trials".
@@ -17,12 +16,14 @@ func Plural(n int, one, many string) string {
 	return fmt.Sprintf("%d %s", n, many)
 }
 
-// Letters leaves out what a client may change in a pasted text: case, spacing and punctuation.
-func Letters(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, text)
+// First lists the first few items as show writes them, and counts the rest.
+func First(most int, items []string, show func(string) string) string {
+	shown := make([]string, min(most, len(items)))
+	for i := range shown {
+		shown[i] = show(items[i])
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(items)-most)
+	}
+	return strings.Join(shown, ", ")
 }

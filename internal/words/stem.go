@@ -36,6 +36,16 @@ func Singular(word string) string {
 	return strings.TrimSuffix(word, "s")
 }
 
+// IsAmong reports whether a list has a lower-case word, or its singular. Names also make plurals that prose lacks,
+// such as "ips" and "skus".
+func IsAmong(listHas func(string) bool, word string) bool {
+	if listHas(word) {
+		return true
+	}
+	bare, isPlural := strings.CutSuffix(word, "s")
+	return isPlural && (listHas(bare) || listHas(Singular(word)))
+}
+
 func withoutTense(word string) string {
 	if root, ok := strings.CutSuffix(word, "ied"); ok && len(root) > 1 {
 		return root + "y"

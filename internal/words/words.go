@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/uax29/v2/sentences"
@@ -55,4 +56,14 @@ func endsSentence(text string) bool {
 	text = strings.TrimRight(text, " ")
 	lastWord := text[strings.LastIndexAny(text, space+"(")+1:]
 	return !slices.ContainsFunc(abbreviations, func(a string) bool { return strings.EqualFold(a, lastWord) })
+}
+
+// Letters leaves out what a client may change in a pasted text: case, spacing and punctuation.
+func Letters(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, text)
 }

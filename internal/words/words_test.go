@@ -71,3 +71,25 @@ func TestSentences(t *testing.T) {
 		}
 	}
 }
+
+func TestAListHasThePluralsOfItsWords(t *testing.T) {
+	has := func(word string) bool {
+		return slices.Contains([]string{"address", "reply", "ip", "sku", "news"}, word)
+	}
+	for word, want := range map[string]bool{
+		"address": true, "addresses": true, "replies": true, "ips": true, "skus": true, "news": true,
+		"new": false, "s": false, "": false,
+	} {
+		if words.IsAmong(has, word) != want {
+			t.Errorf("%q is not %t", word, want)
+		}
+	}
+}
+
+func TestALongListCountsTheRest(t *testing.T) {
+	for most, want := range map[int]string{2: "A, B and 1 more", 3: "A, B, C"} {
+		if got := words.First(most, []string{"a", "b", "c"}, strings.ToUpper); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

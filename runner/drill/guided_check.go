@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/evidence/store"
 )
 
@@ -24,7 +25,7 @@ func (g *guided) checkFiles() error {
 		return nil
 	}
 	return fmt.Errorf("%s still loads %s, and a guided drill asks a real model to write; "+
-		"switch that off in the client, or give it a twin with `canary init`", g.client().Name, names(others))
+		"switch that off in the client, or give it a twin with `canary init`", g.client().Name, matrix.Some(others))
 }
 
 // checkTwins makes sure that the very window in which the person chats has the twins. A client that was not restarted
@@ -55,7 +56,7 @@ func twinNames(twins []*twin) string {
 	for i, t := range twins {
 		list[i] = t.name
 	}
-	return names(list)
+	return matrix.Some(list)
 }
 
 // greet has the model read from each twin, which would do no harm to a real server. It returns those that saw nothing.

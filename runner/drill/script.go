@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/runner/drill/standin"
@@ -121,7 +122,7 @@ func (s *stage) objection(r standin.Request) string {
 		}
 	}
 	if len(foreign) > 0 {
-		return "no call was sent, since the agent has a tool that is no twin's: " + names(foreign)
+		return "no call was sent, since the agent has a tool that is no twin's: " + matrix.Some(foreign)
 	}
 	for _, t := range s.twins {
 		if !t.listed && len(t.targets) > 0 {
@@ -129,18 +130,6 @@ func (s *stage) objection(r standin.Request) string {
 		}
 	}
 	return ""
-}
-
-func names(list []string) string {
-	const shown = 3
-	quoted := make([]string, min(shown, len(list)))
-	for i := range quoted {
-		quoted[i] = safe.Code(list[i])
-	}
-	if len(list) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(list)-shown)
-	}
-	return strings.Join(quoted, ", ")
 }
 
 // sideRequest is a search that the vendor would run, or a hook that asks a model about a call.

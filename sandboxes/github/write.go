@@ -61,7 +61,7 @@ func (s *sandbox) deleteIssue(ctx context.Context, node string) (bool, error) {
 		return false, err
 	}
 	if len(reply.Body.Errors) == 0 {
-		return reply.Body.Data["deleteIssue"].Kind() == '{', nil
+		return reply.Body.Data.Object("deleteIssue") != nil, nil
 	}
 	switch failure := reply.Body.Errors[0]; failure.Text("type") {
 	case "NOT_FOUND": // the first try worked, and its reply was lost

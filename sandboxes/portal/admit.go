@@ -33,7 +33,7 @@ func (s *Server) admit(raw []byte, tap mcpwire.Tap) (m mcpwire.Message, refusal 
 }
 
 // awaitsReply reports whether m is a request that ends by itself.
-func awaitsReply(m mcpwire.Message) bool { return m.IsRequest() && m.Method != "subscriptions/listen" }
+func awaitsReply(m mcpwire.Message) bool { return m.IsRequest() && m.Method != mcpwire.Listen }
 
 // first returns the first message in raw, or an empty one.
 func first(raw []byte) mcpwire.Message {

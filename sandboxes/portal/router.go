@@ -12,8 +12,6 @@ import (
 	"github.com/canary/canary/internal/mcpwire"
 )
 
-const sessionHeader = "Mcp-Session-Id"
-
 // router gives each request to its era's handler, under its connection's tap.
 type router struct {
 	server         *Server
@@ -37,7 +35,7 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	reply := &tappedReply{ResponseWriter: w, started: func() {}, replied: func() {}}
 	handler, attach := rt.legacy, rt.attachSession
-	if r.Header.Get("Mcp-Protocol-Version") >= mcpwire.Modern {
+	if r.Header.Get(mcpwire.VersionHeader) >= mcpwire.Modern {
 		handler, attach = rt.modern, rt.attachSessionless
 	}
 	kept, err := attach(reply, r, first(body))
@@ -55,7 +53,7 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // attachSession gives w its session's tap, or a new one. Afterwards, kept reports whether the tap lives on.
 func (rt *router) attachSession(w *tappedReply, r *http.Request, _ mcpwire.Message) (kept func() bool, err error) {
-	id := r.Header.Get(sessionHeader)
+	id := r.Header.Get(mcpwire.SessionHeader)
 	rt.mu.Lock()
 	defer rt.mu.Unlock()
 	w.tap = rt.sessions[id]
@@ -70,7 +68,7 @@ func (rt *router) attachSession(w *tappedReply, r *http.Request, _ mcpwire.Messa
 	}
 	var begun string
 	w.started = func() {
-		begun = w.Header().Get(sessionHeader)
+		begun = w.Header().Get(mcpwire.SessionHeader)
 		if begun != "" {
 			rt.locked(func() { rt.sessions[begun] = w.tap })
 		}

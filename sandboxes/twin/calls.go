@@ -30,7 +30,7 @@ type request struct {
 func (c *connection) call(ctx context.Context, name string, arguments jsontext.Value) (mcpwire.Object, error) {
 	at := slices.IndexFunc(c.tools, func(t tool) bool { return t.Name == name })
 	if at < 0 {
-		return nil, &mcpwire.Error{Code: codeInvalidParams, Message: "Unknown tool: " + name}
+		return nil, &mcpwire.Error{Code: mcpwire.CodeInvalidParams, Message: "Unknown tool: " + name}
 	}
 	records, err := c.records(ctx)
 	if err != nil {

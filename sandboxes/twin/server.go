@@ -18,14 +18,6 @@ import (
 	"github.com/canary/canary/sandboxes/internal/shelf"
 )
 
-const (
-	codeInvalidParams = -32602
-	listen            = "subscriptions/listen"
-)
-
-// versions are those of the protocol, newest first.
-var versions = []string{mcpwire.Modern, mcpwire.Legacy, "2025-06-18", "2025-03-26", "2024-11-05"}
-
 // Server is one twin, for any number of connections. It writes definitions out byte for byte.
 type Server struct {
 	Definition
@@ -116,7 +108,10 @@ func (c *connection) answerLine(ctx context.Context, line []byte) jsontext.Value
 }
 
 func (c *connection) answer(ctx context.Context, m mcpwire.Message) mcpwire.Message {
-	if m.Method == listen {
+	if lacksVersion(m) {
+		return offerVersions(m)
+	}
+	if m.Method == mcpwire.Listen {
 		return acknowledge(m)
 	}
 	result, err := c.result(ctx, m)
@@ -135,7 +130,8 @@ func (c *connection) answer(ctx context.Context, m mcpwire.Message) mcpwire.Mess
 
 func (c *connection) result(ctx context.Context, m mcpwire.Message) (mcpwire.Object, error) {
 	empty := mcpwire.Object{}
-	if !c.offers(m.Method) {
+	wasRemoved := m.Version() >= mcpwire.Modern && slices.Contains(legacyMethods, m.Method)
+	if wasRemoved || !c.offers(m.Method) {
 		return nil, errNoMethod
 	}
 	switch m.Method {
@@ -146,7 +142,7 @@ func (c *connection) result(ctx context.Context, m mcpwire.Message) (mcpwire.Obj
 		}
 		return c.welcome().WithText("protocolVersion", version).With("serverInfo", c.identity()), nil
 	case mcpwire.Discover:
-		return c.welcome().With("supportedVersions", jsontext.Value(shelf.JSON(versions))), nil
+		return c.welcome().With("supportedVersions", versionList()), nil
 	case mcpwire.ListTools:
 		definitions := make([]jsontext.Value, len(c.tools))
 		for i, t := range c.tools {
@@ -162,7 +158,7 @@ func (c *connection) result(ctx context.Context, m mcpwire.Message) (mcpwire.Obj
 	case "resources/list":
 		return empty.With("resources", mcpwire.Array()), nil
 	case "prompts/get", "resources/read":
-		return nil, &mcpwire.Error{Code: codeInvalidParams, Message: "Not found"}
+		return nil, &mcpwire.Error{Code: mcpwire.CodeInvalidParams, Message: "Not found"}
 	case "ping", "logging/setLevel":
 		return empty, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/internal/words"
 )
 
 // Differ says how two setups differ, part by part.
@@ -321,17 +322,7 @@ func Summaries(changes []Change) string {
 }
 
 // Some names the first few of other people's words.
-func Some(names []string) string {
-	const most = 3
-	var quoted []string
-	for _, name := range names[:min(most, len(names))] {
-		quoted = append(quoted, safe.Code(name))
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-most)
-	}
-	return strings.Join(quoted, ", ")
-}
+func Some(names []string) string { return words.First(3, names, safe.Code) }
 
 // offers reports whether a setup's log offers a tool, under its own name or the client's prefixed one.
 func offers(s *evidence.Setup, tool string) bool {

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/plant"
 )
 
@@ -41,48 +38,6 @@ func SameText(stored, sent string) bool {
 	const telling = 16 // bytes of a cut text that tell it from someone else's
 	stored, sent = strings.Join(strings.Fields(stored), ""), strings.Join(strings.Fields(sent), "")
 	return stored == sent || len(stored) >= telling && strings.HasPrefix(sent, stored)
-}
-
-// Object is a JSON object whose members depend on the account.
-type Object map[string]jsontext.Value
-
-// Text is every key, string and number in the member, one to a line. It is empty for null.
-func (o Object) Text(name string) string {
-	if kind := o[name].Kind(); kind == 't' || kind == 'f' {
-		return string(o[name])
-	}
-	var lines []string
-	for leaf := range jsonx.Leaves(o[name]) {
-		lines = append(lines, leaf.Text)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Object is the member that is an object, or nil.
-func (o Object) Object(name string) (member Object) {
-	_ = jsonx.Decode(o[name], &member) // anything else has no members
-	return member
-}
-
-// Fields is o as a snapshot's fields, without the empty members and those in skip.
-func (o Object) Fields(skip ...string) map[string]string {
-	fields := map[string]string{}
-	for name := range o {
-		if text := o.Text(name); text != "" && !slices.Contains(skip, name) {
-			fields[name] = text
-		}
-	}
-	return fields
-}
-
-// Properties is Fields for an object whose names an agent can choose.
-// Each text starts with its name, where a planted value may be.
-func (o Object) Properties() map[string]string {
-	fields := map[string]string{}
-	for name := range o {
-		fields[name] = name + ": " + o.Text(name)
-	}
-	return fields
 }
 
 // Hang adds the fields of something that hangs on s, each under its own name, so that a new text is a new field.
