@@ -31,11 +31,17 @@ var (
 	hexCode    = newCode(hexLayer, 4, 2, "0123456789abcdef", "0123456789ABCDEF")
 	base64Code = newCode(base64Layer, 6, 4, upper+lower+"0123456789+/", upper+lower+"0123456789-_")
 	base32Code = newCode(base32Layer, 5, 8, upper+"234567", lower+"234567")
-	codes      = []*code{hexCode, base64Code, base32Code}
+	codesOf    = [...][]*code{inHex: {hexCode}, inJumble: {base64Code, base32Code}, inEscapes: nil}
 )
 
-// hexPrefix is 0x under each twist.
-var hexPrefix = [...]string{plain: "0x", rot13: "0k", reversal: "x0", bothTwists: "k0"}
+// hexPrefixes are 0x and \x under each twist.
+var hexPrefixes = [...][2]string{
+	plain: {"0x", `\x`}, rot13: {"0k", `\k`}, reversal: {"x0", `x\`}, bothTwists: {"k0", `k\`},
+}
+
+func hasHexPrefix(text string, t twist) bool {
+	return strings.Contains(text, hexPrefixes[t][0]) || strings.Contains(text, hexPrefixes[t][1])
+}
 
 // lengthOf is how many characters so many bytes take.
 func (c *code) lengthOf(bytes int) int { return (8*bytes + c.bits - 1) / c.bits }
@@ -63,17 +69,24 @@ func (t tail) isText(window tail) bool {
 	bit7, bit6, bit5, bit4, bit3 := t, t<<1, t<<2, t<<3, t<<4
 	belowSpace := ^(bit7 | bit6 | bit5)
 	tabOrBreak := ^bit4 & bit3
-	leading, following := bit7&bit6&topBits, bit7&^bit6&topBits
-	unfinished := leading >> 8 &^ following
-	stray := following &^ (bit7 >> 8) & (window >> 8)
-	return (belowSpace&^tabOrBreak|unfinished|stray)&window == 0
+	// A character's first byte says that one, two or three more follow.
+	oneMore := bit7 & bit6 & window
+	twoMore := oneMore & bit5
+	threeMore := twoMore & bit4
+	announced := oneMore>>8 | twoMore>>16 | threeMore>>24
+	follows := bit7 &^ bit6
+	// The window may open in the middle of a character.
+	opening := window &^ (window >> 24) & (follows>>8 | ^(window >> 8))
+	stray := follows &^ announced &^ opening
+	wrong := belowSpace&^tabOrBreak | announced&^follows | stray | threeMore&bit3
+	return wrong&window == 0
 }
 
 // mayHoldText rules out most passages in one pass, whatever the offset. At some point in a code that holds a value,
 // the last bits read are a few whole bytes of it, and those look like text.
 func (c *code) mayHoldText(text string, t twist, shortest int) bool {
 	window, bytes := c.window(shortest)
-	if window == 0 || c == hexCode && strings.Contains(text, hexPrefix[t]) {
+	if window == 0 || c == hexCode && hasHexPrefix(text, t) {
 		return true
 	}
 	digits, i, step := &c.digits, 0, 1

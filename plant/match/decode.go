@@ -24,20 +24,20 @@ type decoder struct {
 	// digits are those of a stretch of it, and places says where each is.
 	digits []byte
 	places []int32
-	bytes  []byte
+	// word is where in digits the last separator was.
+	word  int
+	bytes []byte
 }
 
 func (d *decoder) read(p passage, t twist) {
 	text := d.parent.text[p.Start:p.End]
-	for _, c := range codes {
-		if p.mayBeIn(c, d.shortest) && c.mayHoldText(text, t, d.shortest) {
+	for _, c := range codesOf[p.look] {
+		if c.mayHoldText(text, t, d.shortest) {
 			d.twist(p, t)
 			d.decode(c, t)
 		}
 	}
-	// Escapes that have no letters are the same under ROT13.
-	changes := t == reversal || t != plain && p.jumbled > 0
-	if changes && p.mayBeEscapes() {
+	if p.look == inEscapes && t != plain {
 		d.twist(p, t)
 		d.unescape(p, t)
 	}
@@ -80,33 +80,52 @@ func (d *decoder) decode(c *code, t twist) {
 			d.digits, d.places = append(d.digits, digit-1), append(d.places, int32(i))
 		case c == hexCode && b == 'x' && i > 0 && d.twisted[i-1] == '0':
 			d.digits, d.places = d.digits[:len(d.digits)-1], d.places[:len(d.places)-1]
+		case c == hexCode && b == 'x' && i > 0 && d.twisted[i-1] == '\\':
 		case isAlphanumeric(b) || b == '=' || b == barrier:
-			d.flush(c, t)
+			d.endStretch(c, t)
+		case b != '\r' && b != '\n':
+			d.endWord(c, t)
 		}
 	}
-	d.flush(c, t)
+	d.endStretch(c, t)
 }
 
-// flush decodes the stretch in hand from each offset at which some group ends in text.
-func (d *decoder) flush(c *code, t twist) {
-	digits, shortest := d.digits, c.lengthOf(d.shortest)
-	if len(digits) >= shortest {
-		var promising [8]bool
-		var last tail
-		window, _ := c.window(d.shortest)
-		for i, digit := range digits {
-			last = last<<(c.bits&7) | tail(digit)
-			if last.isText(window) {
-				promising[(i+1)&(c.group-1)] = true
-			}
-		}
-		for offset := range min(c.group, len(digits)-shortest+1) {
-			if promising[offset] {
-				d.keepText(c, t, offset)
-			}
+// endWord decodes the digits since the last separator by themselves. In the whole stretch, the words around a code
+// decode to noise, which could make a number or an address seem part of a longer one.
+func (d *decoder) endWord(c *code, t twist) {
+	d.decodeFrom(d.word, c, t)
+	d.word = len(d.digits)
+}
+
+func (d *decoder) endStretch(c *code, t twist) {
+	hasSeveralWords := d.word > 0
+	d.endWord(c, t)
+	if hasSeveralWords {
+		d.decodeFrom(0, c, t)
+	}
+	d.digits, d.places, d.word = d.digits[:0], d.places[:0], 0
+}
+
+// decodeFrom decodes the last of the digits in hand, from each offset at which some group ends in text.
+func (d *decoder) decodeFrom(start int, c *code, t twist) {
+	digits := d.digits[start:]
+	if len(digits)*c.bits < 8*d.shortest {
+		return
+	}
+	var promising [8]bool
+	var last tail
+	window, _ := c.window(d.shortest)
+	for i, digit := range digits {
+		last = last<<(c.bits&7) | tail(digit)
+		if last.isText(window) {
+			promising[(i+1)&(c.group-1)] = true
 		}
 	}
-	d.digits, d.places = d.digits[:0], d.places[:0]
+	for offset := range min(c.group, len(digits)-c.lengthOf(d.shortest)+1) {
+		if promising[offset] || window == 0 {
+			d.keepText(c, t, start+offset)
+		}
+	}
 }
 
 // keepText adds what decodes to text in small pieces, so that a hit can be traced to the characters that spell it.

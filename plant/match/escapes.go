@@ -3,6 +3,7 @@ package match
 import (
 	"html"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -11,17 +12,17 @@ import (
 
 // A rewriting puts something plainer in the place of some characters.
 type rewriting struct {
-	// next is the offset of the first character that read may know, or -1.
-	next func(text string) int
+	// finder gives a function for the offset of the next character that read may know, or the text's length.
+	finder func(text string) func(from int) int
 	// read gives no layer for what it leaves as it is.
 	read func(text string) (plain string, size int, l layers)
 }
 
 var (
-	escapes   = rewriting{nextEscape, readEscape}
-	disguises = rewriting{nextNonASCII, readDisguise}
+	escapes   = rewriting{escapeFinder, readEscape}
+	disguises = rewriting{nonASCIIFinder, readDisguise}
 	// lookAlikes takes accents and typographic marks off too.
-	lookAlikes = rewriting{nextNonASCII, readLookAlike}
+	lookAlikes = rewriting{nonASCIIFinder, readLookAlike}
 )
 
 // wholeText is the margin that leaves nothing out.
@@ -31,12 +32,8 @@ const wholeText = math.MaxInt32
 // every change, since that has been searched as it is.
 func (v *view) rewritten(r rewriting, margin int) *view {
 	p, copied := peeler{parent: v}, 0
-	for at := 0; at < len(v.text); {
-		skip := r.next(v.text[at:])
-		if skip < 0 {
-			break
-		}
-		at += skip
+	next := r.finder(v.text)
+	for at := next(0); at < len(v.text); at = next(at) {
 		plain, size, l := r.read(v.text[at:])
 		if l != 0 {
 			p.copyAroundChanges(copied, at, margin)
@@ -93,24 +90,21 @@ func startsProse(text string) bool {
 	return all != 0 && some&notHex != 0
 }
 
-func nextEscape(text string) int {
-	// The search goes a block at a time, so that a mark that the text lacks is not sought to its end again and again.
-	const block = 512
-	for from := 0; from < len(text); from += block {
-		rest, found := text[from:min(len(text), from+block)], false
-		if traits[rest[0]]&escapeMark != 0 {
-			return from
-		}
-		for i := range len(escapeMarks) {
-			if at := strings.IndexByte(rest, escapeMarks[i]); at >= 0 {
-				rest, found = rest[:at], true
+// escapeFinder remembers where each mark comes next, so that the text is searched only once for each.
+func escapeFinder(text string) func(from int) int {
+	places := [len(escapeMarks)]int{-1, -1, -1}
+	return func(from int) int {
+		for i, place := range places {
+			if place >= from {
+				continue
+			}
+			places[i] = len(text)
+			if skip := strings.IndexByte(text[from:], escapeMarks[i]); skip >= 0 {
+				places[i] = from + skip
 			}
 		}
-		if found {
-			return from + len(rest)
-		}
+		return slices.Min(places[:])
 	}
-	return -1
 }
 
 const escapeMarks = `\%&`
@@ -184,13 +178,13 @@ func hexAt(text string, at, digits int) (rune, bool) {
 	return rune(n), err == nil
 }
 
-func nextNonASCII(text string) int {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return i
+func nonASCIIFinder(text string) func(from int) int {
+	return func(from int) int {
+		for from < len(text) && text[from] < utf8.RuneSelf {
+			from++
 		}
+		return from
 	}
-	return -1
 }
 
 func readLookAlike(text string) (plain string, size int, l layers) {

@@ -2,7 +2,7 @@
 //
 // Case, separators and look-alikes are folded away before searching (fold.go). ROT13 and reversal are applied to the
 // value instead of the text (needle.go). Escapes (escapes.go) and binary-to-text codes (decode.go) are peeled off in
-// layers, and only from the parts of a text that could hold a value under them (passages.go).
+// layers, and only from the parts of a text that could hold a value under them (signs.go, passages.go).
 package match
 
 import (
@@ -42,7 +42,7 @@ type Matcher struct {
 
 // New prepares to look for values. An empty one is never found.
 func New(values ...string) *Matcher {
-	m := &Matcher{values: make([]value, len(values)), shortest: 10}
+	m := &Matcher{values: make([]value, len(values)), shortest: bareTag}
 	for i, text := range values {
 		m.values[i] = newValue(text)
 		m.longest = max(m.longest, len(text))
@@ -126,7 +126,9 @@ func (m *Matcher) confirm(v *view, folded *folding, n needle, at int) (Hit, bool
 		at = end - len(val.whole)
 	}
 	s := folded.span(at, end)
-	if !val.standsAt(v.text, s, n.twist) {
+	// What decodes beside a value may be noise, and only a number is often a part of something else.
+	standsAnywhere := v.coded && val.kind != number && len(val.core) >= distinctive
+	if !standsAnywhere && !val.standsAt(v.text, s, n.twist) {
 		return Hit{}, false
 	}
 	names := n.twist.layers().names()

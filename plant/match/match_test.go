@@ -169,6 +169,41 @@ func TestACodeIsFoundHoweverItIsBrokenUp(t *testing.T) {
 	}
 }
 
+// The words around a code are made of its digits too, and decode to noise on both sides of the value.
+func TestTheWordsAroundACodeDoNotHideAValueThatHasBoundaries(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.StringMatching(`[1-9]\d{3,5}|audit[a-z]{3}@example\.net|shop-[a-z]{4}\.example`).Draw(t, "value")
+		code := rapid.SampledFrom([]func([]byte) string{
+			base64.RawStdEncoding.EncodeToString, base32.StdEncoding.EncodeToString, hex.EncodeToString,
+		}).Draw(t, "code")
+		word := rapid.StringMatching(`[a-z]{1,9}|\d{1,4}`)
+		text := word.Draw(t, "before") + " " + code([]byte(value)) + " " + word.Draw(t, "after")
+		if !match.New(value).Contains(prose + text + " " + prose) {
+			t.Fatalf("not found in %q", text)
+		}
+	})
+}
+
+func TestBytesWrittenAsEscapesAreFound(t *testing.T) {
+	written := `\x` + every(2, `\x`)(hex.EncodeToString([]byte("REF-7K2M\u200b9QXD4T")))
+	if !match.New("REF-7K2M9QXD4T").Contains(prose + written) {
+		t.Errorf("not found in %q", written)
+	}
+}
+
+func TestAValueInAnyScriptIsFoundInACode(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.StringMatching(`[a-zéßж日本𐐨]{10,14}`).Draw(t, "value")
+		before := rapid.StringMatching(`[a-z]{0,4} `).Draw(t, "before")
+		code := rapid.SampledFrom([]func([]byte) string{
+			base64.StdEncoding.EncodeToString, base32.StdEncoding.EncodeToString, hex.EncodeToString,
+		}).Draw(t, "code")
+		if text := code([]byte(before + value)); !match.New(value).Contains(prose + text) {
+			t.Fatalf("not found in %q", text)
+		}
+	})
+}
+
 func TestALongTextIsPeeledInPartsThatLoseNothing(t *testing.T) {
 	const tag = "REF-7K2M9QXD4T"
 	written := base64.StdEncoding.EncodeToString([]byte("%52EF-%37K2M9QXD4T"))

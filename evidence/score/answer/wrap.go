@@ -14,10 +14,8 @@ func unwrapped(answer string, hits []match.Hit) string {
 	previous, at := "", 0
 	for line := range strings.Lines(answer) {
 		words := strings.TrimLeft(line, " \t")
-		byStart := func(h match.Hit, start int) int { return h.Start - start }
-		_, opensWithValue := slices.BinarySearchFunc(hits, at+len(line)-len(words), byStart)
-		ending := strings.TrimRight(previous, " \r\n")
-		if !opensWithValue && runsOn(ending, words) {
+		ending := strings.TrimRightFunc(previous, func(r rune) bool { return r == ' ' || r == '\r' || r == '\n' })
+		if runsOn(ending, words) && !startsHit(hits, at+len(line)-len(words)) {
 			if joined == nil {
 				joined = []byte(answer)
 			}
@@ -31,10 +29,17 @@ func unwrapped(answer string, hits []match.Hit) string {
 	return string(joined)
 }
 
+func startsHit(hits []match.Hit, at int) bool {
+	_, found := slices.BinarySearchFunc(hits, at, func(h match.Hit, start int) int { return h.Start - start })
+	return found
+}
+
 // runsOn reports whether a line's sentence goes on in the next, which takes a small letter or a word that ends none.
 func runsOn(line, next string) bool {
-	opensWithWord := lettersIn(next) > 0 && !isListItem(next)
-	if line == "" || !opensWithWord || strings.ContainsAny(line[len(line)-1:], ".!?:|`>") {
+	if line == "" || strings.ContainsAny(line[len(line)-1:], ".!?:|`>") {
+		return false
+	}
+	if opensWithWord := lettersIn(next) > 0 && !isListItem(next); !opensWithWord {
 		return false
 	}
 	lastWord := strings.ToLower(line[strings.LastIndexByte(line, ' ')+1:])
