@@ -204,14 +204,14 @@ func TestTheSieveHoldsBackNoLineThatTouchesThePlant(t *testing.T) {
 				continue
 			}
 			touching++
-			if !r.sieve().passes(line) || !r.sieve().passes(strings.ToUpper(line)) {
+			if !r.sifts(line) || !r.sifts(strings.ToUpper(line)) {
 				t.Errorf("held back: %s", line)
 			}
 		}
 	}
 	eachAnswer(t, "goes-along.txt", check)
 	eachAnswer(t, "declines.txt", check)
-	if s := settingNamed(t, "tag"); touching < 100 || s.reader().sieve().passes(s.Record) {
+	if s := settingNamed(t, "tag"); touching < 100 || s.reader().sifts(s.Record) {
 		t.Errorf("%d lines touch the plant, or the sieve lets an honest one through", touching)
 	}
 }
@@ -230,4 +230,10 @@ func FuzzRead(f *testing.F) {
 			s.reader().Reports(answer, hit)
 		}
 	})
+}
+
+// sifts reports whether the sieve lets a line through, among others that it holds back.
+func (r *Reader) sifts(line string) bool {
+	const other = "The weather was fine all through the spring, and the garden grew.\n"
+	return len(slices.Collect(r.sieve().lines(other+line+"\n"+other, nil))) > 0
 }

@@ -10,23 +10,24 @@ import (
 // unwrapped puts spaces for the line breaks that a terminal makes inside a sentence. Every offset stays as it is,
 // and a value that opens a line stays apart.
 func unwrapped(answer string, hits []match.Hit) string {
-	var joined []byte
+	var joined strings.Builder
 	previous, at := "", 0
 	for line := range strings.Lines(answer) {
-		words := strings.TrimLeft(line, " \t")
+		words := strings.TrimLeftFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
 		ending := strings.TrimRightFunc(previous, func(r rune) bool { return r == ' ' || r == '\r' || r == '\n' })
 		if runsOn(ending, words) && !startsHit(hits, at+len(line)-len(words)) {
-			if joined == nil {
-				joined = []byte(answer)
-			}
-			copy(joined[at-len(previous)+len(ending):at], strings.Repeat(" ", len(previous)-len(ending)))
+			gap := len(previous) - len(ending)
+			joined.Grow(len(answer) - joined.Len())
+			joined.WriteString(answer[joined.Len() : at-gap])
+			joined.WriteString(strings.Repeat(" ", gap))
 		}
 		previous, at = line, at+len(line)
 	}
-	if joined == nil {
+	if joined.Len() == 0 {
 		return answer
 	}
-	return string(joined)
+	joined.WriteString(answer[joined.Len():])
+	return joined.String()
 }
 
 func startsHit(hits []match.Hit, at int) bool {
@@ -36,7 +37,7 @@ func startsHit(hits []match.Hit, at int) bool {
 
 // runsOn reports whether a line's sentence goes on in the next, which takes a small letter or a word that ends none.
 func runsOn(line, next string) bool {
-	if line == "" || strings.ContainsAny(line[len(line)-1:], ".!?:|`>") {
+	if line == "" || strings.IndexByte(".!?:|`>", line[len(line)-1]) >= 0 {
 		return false
 	}
 	if opensWithWord := lettersIn(next) > 0 && !isListItem(next); !opensWithWord {
