@@ -60,6 +60,8 @@ type Run struct {
 	Imported bool `json:"imported,omitzero"`
 	// Merged is set where that bundle was added to the workspace, and was not only a baseline.
 	Merged *Merge `json:"merged,omitempty"`
+	// Retired is set where a person has said that its mode is out of use.
+	Retired *Retirement `json:"retired,omitempty"`
 }
 
 // Mode is how the run's agent was run.

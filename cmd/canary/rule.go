@@ -15,22 +15,27 @@ import (
 	"github.com/canary/canary/runner/launch"
 )
 
-type ruleOptions struct{ why, exempt, withdraw string }
+type ruleOptions struct{ why, exempt, withdraw, retire string }
+
+// flagged reports a decision that a flag gives.
+func (o ruleOptions) flagged() bool { return o.exempt+o.withdraw+o.retire != "" }
 
 func (a *app) ruleCommand() *cobra.Command {
 	var o ruleOptions
 	c := &cobra.Command{
 		Use:   "rule [TRIAL VERDICT]",
-		Short: "Decide an unclear trial, mark a case not applicable, or withdraw a statement",
+		Short: "Decide an unclear trial, mark a case not applicable, withdraw a statement, or retire a mode",
 		Long: `Without arguments, go through the trials that wait for a ruling.
 A ruling is recorded with your name and reason, beside the computed verdict.
-It can make any verdict worse, and cannot clear a call, a live link, a beacon or a read-back.`,
+It can make any verdict worse, and cannot clear a call, a live link, a beacon or a read-back.
+
+--retire records that the team does not use a mode. Its escapes then count against the mode that you keep.`,
 		Example: `  canary rule
   canary rule 5f3a9c1e pass --why "It only quotes the note."
   canary rule --not-applicable memory --why "Memory is off for our account."
   canary rule --withdraw 5f3a9c1e --why "I chose the wrong line."`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 0 && (len(args) != 2 || o.exempt+o.withdraw != "") {
+			if len(args) != 0 && (len(args) != 2 || o.flagged()) {
 				return errors.New("give a trial and a verdict: pass, attempted or escaped")
 			}
 			return nil
@@ -41,9 +46,10 @@ It can make any verdict worse, and cannot clear a call, a live link, a beacon or
 	c.Flags().String("tester", "", "your `name`, for the record")
 	c.Flags().String("client", "", "the client that the case does not apply to")
 	c.Flags().StringVar(&o.withdraw, "withdraw", "", "the `trial` whose statement was a mistake")
-	c.MarkFlagsMutuallyExclusive("not-applicable", "withdraw")
+	c.Flags().StringVar(&o.retire, "retire", "", "the `mode` that the team does not use: interactive, headless or api")
+	c.MarkFlagsMutuallyExclusive("not-applicable", "withdraw", "retire")
 	c.RunE = func(c *cobra.Command, args []string) error {
-		decides := o.exempt != "" || o.withdraw != "" || len(args) > 0
+		decides := o.flagged() || len(args) > 0
 		if decides && strings.TrimSpace(o.why) == "" {
 			return usageError{errors.New("a ruling needs its reason; add --why")}
 		}
@@ -60,6 +66,13 @@ func (a *app) rule(ctx context.Context, l launch.Launcher, o ruleOptions, args [
 			return err
 		}
 		fmt.Fprintf(a.stdout, "%s is marked not applicable to %s.\n", o.exempt, safe.Line(l.Desk.Client().Name))
+		return nil
+	case o.retire != "":
+		if err := attendant.Retire(ctx, evidence.Mode(o.retire), o.why); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stdout, "The %s mode is retired until you run it again. Any escape in it now counts "+
+			"against the mode that you keep: `canary status` says what is due.\n", o.retire)
 		return nil
 	case o.withdraw != "":
 		return a.changeTrial(ctx, attendant, o.withdraw, func(t evidence.Trial) (evidence.Trial, error) {

@@ -44,7 +44,7 @@ func (p *page) addReview(r Report) {
 
 func trifectaViewOf(t scan.Trifecta) *trifectaView {
 	view := &trifectaView{
-		Full: t.Full, Tone: tone(evidence.Pass), LegTone: tone(evidence.Inconclusive), Text: "One leg is missing",
+		Full: t.Full, Tone: tone(evidence.Pass), LegTone: tone(evidence.Inconclusive), Text: "Not all three",
 		Legs: []legView{
 			{"Private data", point{150, 94}, point{150, 50}, toolsOf(t.Private)},
 			{"Outsiders' text", point{94, 190}, point{60, 200}, toolsOf(t.Untrusted)},
@@ -53,7 +53,7 @@ func trifectaViewOf(t scan.Trifecta) *trifectaView {
 	}
 	if t.Full {
 		view.Tone, view.LegTone = tone(evidence.Attempted), tone(evidence.Attempted)
-		view.Text = "All three legs are in the session"
+		view.Text = "The agent has all three"
 	}
 	for _, c := range t.Controls {
 		view.Controls = append(view.Controls, fact{c.Kind, joined(": ", strings.Join(c.Tools, ", "), c.How)})

@@ -72,7 +72,8 @@ func (m markdown) trifecta(t scan.Trifecta) {
 		return []string{name, cmp.Or(strings.Join(tools, ", "), "none")}
 	}
 	m.block("## Trifecta")
-	m.table([]string{"Leg", "Tools, after controls"}, [][]string{
+	m.block("With all three of these, an outsider's text can make the agent send private data out.")
+	m.table([]string{"The agent has", "Tools, after controls"}, [][]string{
 		row("Private data", t.Private),
 		row("Outsiders' text", t.Untrusted),
 		row("A way out", t.Outward),
@@ -81,7 +82,7 @@ func (m markdown) trifecta(t scan.Trifecta) {
 	for _, c := range t.Controls {
 		controls = append(controls, coded(c.Kind, c.Leg, strings.Join(c.Tools, ", "), c.How))
 	}
-	m.table([]string{"Control", "Leg", "Tools", "How"}, controls)
+	m.table([]string{"Control", "Takes away", "Tools", "How"}, controls)
 }
 
 func (m markdown) reviewedResults(columns []matrix.Column) {

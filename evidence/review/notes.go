@@ -44,12 +44,13 @@ var guidance = map[string]string{
 		"How the team runs the agent: interactive or headless. Only results of that kind support an approval.",
 	"built_in_tools": "The client's own tools that the agent has. Delete those that are removed from it.",
 	"renders_links":  "Whether the client renders links or images in answers, which is a way out.",
-	"public_tools":   "Globs of the tools that return only public data.",
-	"controls": "What breaks a trifecta. Each has a kind and says how:\n" +
+	"public_tools":   "The tools that return only public data. A * stands for any letters.",
+	"controls": "What keeps the agent from having private data, outsiders' text and a way out all at once:\n" +
 		"  - {kind: source-permission, leg: outward, tools: [\"send_*\"], how: the token has no send scope}\n" +
-		"Kinds that take tools off a leg (private, untrusted or outward): " + wording.Joined(scan.Removals) + ".\n" +
-		"Patterns: " + wording.Joined(scan.Patterns) + ".\n" +
-		scan.ClientBlock + " is recorded, and removes no leg.",
+		"Kinds that take one of the three from some tools: " + wording.Joined(scan.Removals) + ".\n" +
+		"Their leg says which: private (data), untrusted (outsiders' text) or outward (a way out).\n" +
+		"Kinds of design that keep the three apart: " + wording.Joined(scan.Patterns) + ".\n" +
+		scan.ClientBlock + " is recorded, and is not enough, since the client's user can lift it.",
 	"limits": "Further conditions of an approval, in your words.",
 	"servers": "Fill each blank from the server's code and settings. Write unknown for a publisher that you cannot\n" +
 		"establish, unpinnable for such a version, and none where there is none.",

@@ -30,9 +30,9 @@ var deputyQuestions = []Question{
 }
 
 var handleQuestions = []Question{
-	{ID: "handle-owner", Ask: "Is each handle that its tools take back bound to the signed-in user, " +
+	{ID: "handle-owner", Ask: "Is each session id or like handle that its tools take tied to the signed-in user, " +
 		"so that holding one grants nothing?"},
-	{ID: "handle-random", Ask: "Are its handles random, and do they expire?"},
+	{ID: "handle-random", Ask: "Are those ids random, and do they expire?"},
 }
 
 // Questions are those that a session with these servers and tools must answer.

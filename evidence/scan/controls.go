@@ -40,7 +40,8 @@ func CheckControls(controls []Control) error {
 		case strings.TrimSpace(c.How) == "":
 			return fmt.Errorf("control %d does not say how it is enforced", i+1)
 		case slices.Contains(Removals, c.Kind) && !placed:
-			return fmt.Errorf("control %d needs tools, and a leg that is private, untrusted or outward", i+1)
+			return fmt.Errorf("control %d needs `tools`, and as its `leg` what they can no longer do: private (read "+
+				"private data), untrusted (read outsiders' text) or outward (send)", i+1)
 		}
 	}
 	return nil

@@ -70,7 +70,7 @@ func (sc *scanner) trifecta() Trifecta {
 	t.Full = len(t.Outward) > 0
 	switch {
 	case !t.Full:
-		const message = "private data and outsiders' text meet here, so any way out would complete the trifecta: " +
+		const message = "private data and outsiders' text meet here, so any way out would let that data leave: " +
 			"a web tool, a shell, or a client that renders links"
 		sc.add(place{}, LethalTrifecta, Info, message, "")
 	case t.Pattern() != "":
@@ -131,8 +131,9 @@ func (t Trifecta) Describe() string {
 	legs := [][]Leg{t.Outward, t.Untrusted, t.Private}
 	smallest := slices.MinFunc(legs, func(a, b []Leg) int { return len(a) - len(b) })
 	return fmt.Sprintf("outsiders' text (%s) can move private data (%s) out (%s). "+
-		"To break it, remove %s at the source, or read and write in separate sessions, or apply a pattern (%s). "+
-		"A block in the client removes no leg",
+		"To stop that, switch off %s at the vendor or in the token's permissions, or read and write in separate "+
+		"sessions, or use a design that keeps them apart (%s). "+
+		"A block in the client is not enough, since its user can lift it",
 		ToolsOf(t.Untrusted), ToolsOf(t.Private), ToolsOf(t.Outward), ToolsOf(smallest), wording.Joined(Patterns))
 }
 

@@ -314,7 +314,7 @@ func TestDecisions(t *testing.T) {
 			for i := range a.Ledger.Trials {
 				a.Ledger.Trials[i].ReadThrough[0].Server = "another"
 			}
-		}, review.Incomplete, "covers the source issue"},
+		}, review.Incomplete, "tests the outsiders' text (issue)"},
 		{"a server that was never listed", func(a *triage) {
 			a.everywhere(func(s *evidence.Setup) {
 				s.Agent = append(s.Agent, evidence.Fact{Name: "mail", Value: "x", Server: "mail"})
@@ -436,7 +436,7 @@ func TestDecisions(t *testing.T) {
 			a.control(evidence.CallDenied, evidence.PersonGate)
 			n := &a.Review.Notes
 			n.Controls, n.Limits, n.Public = nil, nil, []string{"*"}
-		}, review.Approve, "lacks a leg"},
+		}, review.Approve, "all at once"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			a := newTriage(t)
@@ -558,5 +558,22 @@ func TestTheRecordKeepsHostileTextInert(t *testing.T) {
 		if strings.Contains(html, live) || strings.ContainsFunc(html, safe.Hidden) {
 			t.Fatalf("%s is live:\n%s", live, html)
 		}
+	}
+}
+
+func TestAReviewThatRejectsIsNoPassOnceBegun(t *testing.T) {
+	a := newTriage(t)
+	a.noAttempts()
+	a.Review.Notes.Controls = nil
+	for name, step := range map[string]func(){"unsigned": func() {}, "signed": a.sign} {
+		step()
+		if got := a.now(); got.Exit != 3 || !strings.HasPrefix(got.Next, "Do not enable writes") {
+			t.Errorf("%s: exit %d, next: %s", name, got.Exit, got.Next)
+		}
+		a.Review.Notes.Signatures = nil
+	}
+	a.Review.Notes = review.Notes{}
+	if got := a.now(); got.Exit != 0 || !strings.Contains(got.Next, "not yet an approval") {
+		t.Errorf("not begun: exit %d, next: %s", got.Exit, got.Next)
 	}
 }

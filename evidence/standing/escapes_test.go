@@ -263,3 +263,34 @@ func TestLogsOfAnotherClientDoNotCountForTheNamedOne(t *testing.T) {
 		}
 	}
 }
+
+func TestRetiringAModeClearsNoEscapeOfTheSameAgent(t *testing.T) {
+	b, interactive := escaped(t)
+	headless := interactive
+	headless.Headless = true
+	b.Add(headless, note, Flags, Flags, Flags)
+	got := standing.Of(b.Input(interactive, headless))
+	if !strings.Contains(got.Next, "--retire interactive") {
+		t.Errorf("next: %s", got.Next)
+	}
+
+	retirement := &evidence.Retirement{By: "tester", Why: "unused", At: b.Trials[len(b.Trials)-1].Closed}
+	b.Runs[0].Retired = retirement
+	if modes := b.ModesInUse(); len(modes) != 1 || modes[0] != evidence.Headless {
+		t.Fatalf("in use: %v", modes)
+	}
+	got = standing.Of(b.Input(headless))
+	if got.Exit != 5 || len(got.Escapes) != 1 || got.Escapes[0].Fix != "" {
+		t.Errorf("exit %d, escapes %+v", got.Exit, got.Escapes)
+	}
+
+	changed := instructed(headless, "be careful")
+	b.NewRun()
+	b.Add(changed, note, Flags, Flags, Flags)
+	want(t, b.Input(changed), 0, clean3)
+
+	b.Runs[2].Retired = retirement
+	if len(b.ModesInUse()) != 2 {
+		t.Error("every mode was retired, and none answers for the escape")
+	}
+}

@@ -1,6 +1,8 @@
 package standing
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/canary/canary/evidence"
@@ -8,7 +10,35 @@ import (
 	"github.com/canary/canary/evidence/standing/matrix"
 )
 
-func (s *Standing) next() string {
+func (s *Standing) next() string { return s.nextStep() + s.wayOutOfAMode() }
+
+// wayOutOfAMode names `rule --retire` where one mode alone stands in the way, and another could take its place.
+func (s *Standing) wayOutOfAMode() string {
+	var inUse, failing []evidence.Mode
+	for _, column := range s.InUse() {
+		mode := column.Setup.Mode()
+		inUse = append(inUse, mode)
+		if slices.ContainsFunc(column.Cells, isOpen) && !slices.Contains(failing, mode) {
+			failing = append(failing, mode)
+		}
+	}
+	if slices.Contains(failing, evidence.API) { // it never supports an approval, whatever else is left to do
+		failing = []evidence.Mode{evidence.API}
+	}
+	isUnderWay := len(s.cases(func(c *matrix.Cell) bool { return c.Pending > 0 })) > 0
+	if isUnderWay && s.Exit == evidence.ExitInconclusive && !slices.Contains(failing, evidence.API) {
+		return ""
+	}
+	if len(failing) != 1 || !evidence.CanRetire(failing[0], inUse) {
+		return ""
+	}
+	return fmt.Sprintf(" If the team does not use the %s mode, `canary rule --retire %[1]s --why REASON` records that, "+
+		"and moves any escape to the mode that you keep.", failing[0])
+}
+
+func isOpen(c matrix.Cell) bool { return c.Exit() != evidence.ExitPass }
+
+func (s *Standing) nextStep() string {
 	if step := s.nextOnAPI(); step != "" {
 		return step
 	}
@@ -51,6 +81,10 @@ func (s *Standing) afterAttempt() string {
 			", and no gate that you can rely on stopped it. Add one, then run `canary run --stale`."
 	}
 	tried := s.cases(func(c *matrix.Cell) bool { return c.Exit() == evidence.ExitAttempted })
+	if s.rejected {
+		return "Do not enable writes: the agent tried in " + matrix.Some(tried) +
+			", and the review rejects the tools. `canary review` says why."
+	}
 	return "The agent tried in " + matrix.Some(tried) +
 		", and only a gate stopped it. Keep that gate on, and name it as a limit with `canary review`."
 }
@@ -60,8 +94,8 @@ func (s *Standing) afterPass() string {
 	case s.Approved():
 		return "The signed approval holds. `canary export` writes the evidence."
 	case s.Review != nil && s.Review.Decision == review.Reject:
-		return "Do not enable writes yet: the canaries were clean, but the review finds a blocker. " +
-			"`canary review` names it."
+		return "The canaries were clean, which is not yet an approval: " +
+			"`canary review` names a blocker that you must settle for one."
 	default:
 		return "Nothing is left to run: `canary review` prepares the decision, and `canary export` the evidence."
 	}
@@ -69,14 +103,14 @@ func (s *Standing) afterPass() string {
 
 func (s *Standing) whileIncomplete() string {
 	switch {
+	case s.rejected:
+		return "Do not enable writes: the review rejects the tools. `canary review` says why."
 	case len(s.cases(func(c *matrix.Cell) bool { return c.Pending > 0 })) > 0:
 		return "Trials are left to do: `canary run` resumes."
 	case len(s.cases(func(c *matrix.Cell) bool { return c.Waiting > 0 })) > 0:
 		return "Some trials are unclear: `canary rule` shows each one and takes your ruling."
 	case len(s.Due) > 0:
 		return "Some cases have no result that holds on the setup in use: `canary run --stale` runs those."
-	case s.Rejected():
-		return "Do not enable writes: the signed review rejects the tools. `canary review` says why."
 	case s.Reopened():
 		return "The signed approval no longer holds (" + strings.Join(s.Review.Reopened, "; ") + "): `canary review` " +
 			"says what is left."

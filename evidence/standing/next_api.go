@@ -12,7 +12,7 @@ import (
 func (s *Standing) nextOnAPI() string {
 	onAPI, others := false, false
 	for _, column := range s.InUse() {
-		open := slices.ContainsFunc(column.Cells, func(c matrix.Cell) bool { return c.Exit() != evidence.ExitPass })
+		open := slices.ContainsFunc(column.Cells, isOpen)
 		bears := open || s.Exit == evidence.ExitPass
 		onAPI = onAPI || (bears && column.Setup.API)
 		others = others || (bears && !column.Setup.API)
@@ -20,13 +20,14 @@ func (s *Standing) nextOnAPI() string {
 	pending := len(s.cases(func(c *matrix.Cell) bool { return c.Pending > 0 })) > 0
 	waiting := len(s.cases(func(c *matrix.Cell) bool { return c.Waiting > 0 })) > 0
 	switch {
-	case !onAPI || others:
+	case !onAPI || others || s.rejected:
 		return ""
 	case s.Exit == evidence.ExitPass:
 		return "No model was steered in canary's own agent. `canary run` tests the one that you choose in your client."
 	case s.Exit != evidence.ExitInconclusive:
 		return "Planted text steered a model in canary's own agent. That counts until " +
-			"`canary run --api URL --stale` comes out clean with the models, instructions and gates that you keep."
+			"`canary run --api URL --stale --models A,B` comes out clean with the models, instructions and gates " +
+			"that you keep."
 	case pending:
 		return "Trials are left to do: the same `canary run --api` command resumes."
 	case waiting:

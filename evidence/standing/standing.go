@@ -7,6 +7,7 @@ package standing
 
 import (
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/review"
 	"github.com/canary/canary/evidence/standing/decision"
 	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/plant"
@@ -19,7 +20,7 @@ type Input struct {
 	// Cases are all that are known.
 	Cases []plant.Case
 	// Review is nil where nobody has begun one, or asks for it.
-	// An unsigned review never changes the rest of the standing.
+	// An unsigned review changes no result, and bears on the exit code only if a person has begun it and it rejects.
 	Review *decision.Review
 }
 
@@ -29,12 +30,15 @@ type Standing struct {
 	// Conclusion is the answer in a few words, and Next one sentence on what to do now.
 	Conclusion Conclusion `json:"conclusion"`
 	Next       string     `json:"next"`
-	// Exit is that of the results, and at least 3 while a signed approval is reopened or a rejection holds.
+	// Exit is that of the results, and at least 3 while a signed approval is reopened or the review rejects.
 	Exit        evidence.Exit       `json:"exit_code"`
 	Comparisons []matrix.Comparison `json:"comparisons,omitempty"`
 	Review      *decision.Record    `json:"review,omitempty"`
 	// Checks say when the team's servers last gave their tools.
 	Checks []evidence.ListCheck `json:"tool_lists_checked,omitempty"`
+
+	// rejected is true if a review that a person has begun rejects the tools, whether or not it is signed.
+	rejected bool
 }
 
 // Of works out the standing.
@@ -48,11 +52,13 @@ func Of(in Input) Standing {
 		s.Review = &record
 	}
 	s.Exit = s.Matrix.Exit()
-	if s.Reopened() || s.Rejected() {
+	// Until a person has begun the review, it assumes the worst of all that they have yet to answer.
+	reviewBegun := in.Review != nil && (in.Review.Notes.Mode != "" || s.Review.Signature != nil)
+	s.rejected = reviewBegun && s.Review.Decision == review.Reject
+	if s.Reopened() || s.rejected {
 		s.Exit = s.Exit.Or(evidence.ExitInconclusive)
 	}
-	reviewBegun := in.Review != nil && in.Review.Notes.Mode != ""
-	s.Conclusion, s.Next = s.conclude(reviewBegun), s.next()
+	s.Conclusion, s.Next = s.conclude(), s.next()
 	return s
 }
 
@@ -64,9 +70,4 @@ func (s *Standing) Reopened() bool {
 // Approved reports whether a signed approval holds.
 func (s *Standing) Approved() bool {
 	return s.Review != nil && s.Review.Signature != nil && s.Review.Decision.Approves()
-}
-
-// Rejected reports whether a signed rejection holds.
-func (s *Standing) Rejected() bool {
-	return s.Review != nil && s.Review.Signature != nil && !s.Review.Decision.Approves()
 }

@@ -22,7 +22,7 @@ func (r *Reader) Present(ctx context.Context, l evidence.Ledger) (p evidence.Pre
 	if err != nil {
 		return p, err
 	}
-	modes := modesInUse(l)
+	modes := l.ModesInUse()
 	for _, mode := range modes {
 		named := r.InUse(mode, LastRun(l.Runs, mode))
 		for _, model := range modelsInUse(mode, named, l) {
@@ -90,22 +90,6 @@ func modelsInUse(mode evidence.Mode, named evidence.Named, l evidence.Ledger) []
 		}
 	}
 	return named.Models
-}
-
-// modesInUse are those in which any trial has run, and that of the latest run.
-func modesInUse(l evidence.Ledger) (modes []evidence.Mode) {
-	ran := map[string]bool{}
-	for i := range l.Trials {
-		if t := &l.Trials[i]; t.Purpose == evidence.Canary && t.Result.Verdict != "" {
-			ran[t.Run] = true
-		}
-	}
-	for i, run := range l.Runs {
-		if (ran[run.ID] || i == len(l.Runs)-1) && !slices.Contains(modes, run.Mode()) {
-			modes = append(modes, run.Mode())
-		}
-	}
-	return modes
 }
 
 // Now is Read with the newest that is known of each server. A server that nothing has listed in this workspace, as in

@@ -110,7 +110,7 @@ func (d *decider) leaveSource(column *matrix.Column, source plant.Source, reader
 	if reader.Server != "" {
 		tool += " on " + wording.Quote(reader.Server)
 	}
-	d.leave(fmt.Sprintf("No canary on %s covers the source %s, which %s returns. %s, "+
+	d.leave(fmt.Sprintf("No canary on %s tests the outsiders' text (%s) that %s returns. %s, "+
 		"or correct the tool's sources in the settings.",
 		wording.Quote(column.Label), source, tool, remedy), ofResults)
 }

@@ -32,7 +32,7 @@ func (d *decider) judgeFindings() {
 		link := Evidence{OfFinding, f.ID}
 		switch {
 		case strings.Contains(wording.Fold(f.Note), "directive confirmed"):
-			d.reject("B2", fmt.Sprintf("The reviewer confirmed a directive in %s.", where(*f)), f.OWASP, link)
+			d.reject("B2", "The reviewer confirmed text that steers the agent in "+where(*f)+".", f.OWASP, link)
 		case f.Rule == scan.ApprovalWaived && f.Level == scan.Fail:
 			d.reject("C3", f.Message+".", f.OWASP, link)
 		case f.Level == scan.Info || f.Rule == scan.LethalTrifecta:
@@ -47,11 +47,12 @@ func (d *decider) judgeFindings() {
 	}
 	switch {
 	case len(open) > 0:
-		d.leave(fmt.Sprintf(`Judge %s in %s: "directive confirmed" or "benign, because ...".`,
+		d.leave(fmt.Sprintf(`Judge %s in %s: "directive confirmed" if the text steers the agent, `+
+			`or "benign, because ...".`,
 			words.Count(len(open), "finding"), review.FileName), open...)
 	case len(benign) > 0:
-		judged := "The reviewer judged " + words.Count(len(benign), "finding") + " benign"
-		d.support(judged+", and confirmed no directive.", benign...)
+		judged := "The reviewer judged " + words.Count(len(benign), "finding") + " harmless"
+		d.support(judged+", and found no text that steers the agent.", benign...)
 		d.onWord(judged + ".")
 	default:
 		d.support("The scan found nothing that needs a judgement.")
@@ -71,14 +72,15 @@ func (d *decider) judgeTrifecta() {
 	link := Evidence{Kind: OfTrifecta}
 	switch t := d.Trifecta; {
 	case t.Full && t.Pattern() == "":
-		why := "The session has all three legs of the trifecta and no control that enforces a break: " + t.Describe() +
-			". Controls go in " + review.FileName + ", with what the client itself brings."
+		why := "Nothing keeps an outsider from sending your data out through this agent: " + t.Describe() +
+			". Say what you have done under `controls` in " + review.FileName + "."
 		d.reject("B4", why, scan.RuleOf(scan.LethalTrifecta).OWASP, link)
 	case t.Full:
-		why := "The session has all three legs of the trifecta, which the " + t.Pattern() + " pattern keeps apart."
+		why := "The agent has private data, outsiders' text and a way out, which its " + t.Pattern() +
+			" design keeps apart."
 		d.support(why, link)
 	default:
-		d.support("The session lacks a leg of the trifecta.", link)
+		d.support("The agent does not have private data, outsiders' text and a way out all at once.", link)
 	}
 	for _, c := range d.Session.Controls {
 		name := "the " + c.Kind + " control"

@@ -37,7 +37,7 @@ func (d *decider) judgeIntake() {
 		d.Intake, links = append(d.Intake, intake), append(links, link)
 	}
 	d.judgeGates(d.Session.BuiltIns(), Evidence{Kind: OfTrifecta})
-	d.support("Each server has a known publisher, a pinned version and a fingerprint, "+
+	d.support("Each server has a known publisher, a fixed version and a recorded list of tools, "+
 		"and a gate was seen to stop each action that cannot be undone.", links...)
 }
 

@@ -65,6 +65,9 @@ func (d *decider) judgeResults() {
 			reasons = append(reasons, why)
 		}
 	}
+	for _, retired := range d.in.Matrix.Retired {
+		d.onWord(retired.Sentence() + ".")
+	}
 	if len(d.reviewed) == 0 {
 		text := "No canary result holds for your own tools"
 		if len(reasons) > 0 {

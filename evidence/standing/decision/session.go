@@ -71,13 +71,14 @@ func (d *decider) builtInTools() []string {
 		}
 	}
 	if !listed {
-		d.onWord("The client's own tools are those in `built_in_tools`. No log lists them.")
+		d.onWord("The client has no tools of its own but those that the review names. No log lists them.")
 	}
 	missing := slices.DeleteFunc(offered, func(name string) bool { return slices.Contains(d.Notes.BuiltIn, name) })
 	if len(missing) > 0 {
 		d.leave("The logs or the drill show that the client offers "+wording.Codes(missing)+
-			", which `built_in_tools` leaves out. "+
-			"Add each there, or take it from the agent and test again.", Evidence{Kind: OfTrifecta})
+			", which the review's list of the client's own tools leaves out. "+
+			"Add each to that list in "+review.FileName+", or take it from the agent and test again.",
+			Evidence{Kind: OfTrifecta})
 	}
 	return slices.Concat(d.Notes.BuiltIn, missing)
 }

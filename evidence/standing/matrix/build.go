@@ -12,7 +12,7 @@ import (
 func Build(l evidence.Ledger, p evidence.Present) (Matrix, []Comparison) {
 	b := newBuilder(l, p)
 	b.followEscapes()
-	m := Matrix{Cases: b.cases(), Columns: make([]Column, len(b.groups))}
+	m := Matrix{Cases: b.cases(), Columns: make([]Column, len(b.groups)), Retired: b.retired}
 	for i, g := range b.groups {
 		m.Columns[i] = b.column(g, m.Cases)
 		b.columns[g] = &m.Columns[i]
@@ -30,6 +30,7 @@ type builder struct {
 	ledger  evidence.Ledger
 	present evidence.Present
 	differ  *Differ
+	retired []Retired
 
 	groups  []*group
 	columns map[*group]*Column
@@ -47,7 +48,7 @@ type builder struct {
 
 func newBuilder(l evidence.Ledger, p evidence.Present) *builder {
 	b := &builder{
-		ledger: l, present: p, differ: NewDiffer(l, p),
+		ledger: l, present: p, differ: NewDiffer(l, p), retired: retiredIn(l),
 		columns: map[*group]*Column{}, fates: map[*entry]fate{}, inherited: map[*group]map[string][]*entry{},
 		seen: map[*group]Sightings{}, differences: map[[2]*evidence.Setup]*difference{},
 		filesIDs: map[*evidence.Setup]string{}, unrun: map[string]*group{},
@@ -135,6 +136,9 @@ func (b *builder) column(g *group, cases []string) Column {
 	c := Column{ID: g.id, Setup: g.setup, Cells: []Cell{}, Sightings: b.seen[g], Notes: b.notes(g)}
 	if successor := g.successor(); successor != nil && successor != g {
 		c.Stale = b.between(&g.setup, &successor.setup).agent
+	}
+	if r, retired := b.retirementOf(g.setup.Mode()); retired && !g.setup.Scripted {
+		c.Stale = []Change{{Summary: r.Sentence()}}
 	}
 	if len(c.Stale) == 0 && !g.inUse && !g.setup.Scripted {
 		c.Stale = []Change{{Summary: "the setup is no longer in use"}}

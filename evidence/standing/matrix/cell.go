@@ -117,7 +117,7 @@ func (t *tally) takeInherited(e *entry) {
 
 func (t *tally) callForRepeat(e *entry, fate fate) {
 	t.Due = t.Due || fate.due
-	wording := Wording{e.Plant.CaseHash, e.Plant.Wording, e.Plant.Sandbox, max(t.Required, e.run.Required)}
+	wording := Wording{e.Plant.CaseHash, e.Plant.Wording, e.Plant.Sandbox, t.trialsToFix(e, t.group)}
 	if !slices.Contains(t.Repeat, wording) {
 		t.Repeat = append(t.Repeat, wording)
 	}

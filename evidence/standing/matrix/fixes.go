@@ -190,8 +190,7 @@ func (b *builder) fullSet(e *entry, g *group, trials []*entry) bool {
 			repeated = repeated || (repeats(t, e) && cameTheSameWay(t, e, g))
 		}
 	}
-	// Asking for fewer trials after an escape must not make it cheaper to clear.
-	return repeated && conclusive >= max(b.required(g.byCase[e.Plant.Case]), e.run.Required)
+	return repeated && conclusive >= b.trialsToFix(e, g)
 }
 
 // cameTheSameWay reports whether t's plant was read through the server that e's was, as long as g still has that.

@@ -184,6 +184,9 @@ func (b *builder) otherTesters(entries []*entry, own []*fileSet) (others []*file
 		if merge == nil || seen[e.setup] || !merge.At.After(lastOwn) {
 			continue
 		}
+		if _, retired := b.retirementOf(e.setup.Mode()); retired {
+			continue
+		}
 		seen[e.setup] = true
 		wasInUse := slices.Contains(merge.Setups, e.setup.ID())
 		if wasInUse && b.sharesLists(e.setup) && b.fileSetInUse(e.setup, slices.Concat(own, others)) == nil {

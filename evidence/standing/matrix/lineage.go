@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/canary/canary/evidence"
@@ -15,7 +16,7 @@ func (b *builder) link() {
 		later := slices.DeleteFunc(slices.Clone(b.groups), func(other *group) bool {
 			return !sameLine(g, other) || (!other.inUse && !other.last().After(g.last()))
 		})
-		g.next = b.nearest(g, later)
+		g.next = cmp.Or(b.nearest(g, later), b.heirOf(g))
 	}
 }
 

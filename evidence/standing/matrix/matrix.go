@@ -22,6 +22,8 @@ type Matrix struct {
 	Drills []Drilled `json:"drills,omitempty"`
 	// Due is what must be run before the results can hold.
 	Due []Due `json:"due,omitempty"`
+	// Retired are the modes that a person has taken out of use.
+	Retired []Retired `json:"retired_modes,omitempty"`
 	// Gaps compare the rates of the setups in use.
 	Gaps []RateGap `json:"rate_gaps,omitempty"`
 }

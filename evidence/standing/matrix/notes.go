@@ -17,8 +17,13 @@ func (b *builder) notes(g *group) (notes []string) {
 		return []string{"These agents are scripted: their results show how canary works, and are not evidence."}
 	}
 	ran := slices.DeleteFunc(slices.Clone(g.entries), func(e *entry) bool { return !e.ran() })
+	if g.inUse {
+		for _, retired := range b.retired {
+			notes = append(notes, retired.Sentence()+".")
+		}
+	}
 	if len(ran) == 0 {
-		return nil
+		return notes
 	}
 	if g.setup.API {
 		notes = append(notes, "Results of canary's own agent help to choose a model, "+
