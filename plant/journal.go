@@ -1,6 +1,7 @@
 package plant
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -50,8 +51,17 @@ func (e Entry) outstanding() bool { return e.State != Removed }
 
 func (e Entry) unread() bool { return e.Baseline == nil && e.Problem == "" }
 
-func allCreated(entries []Entry) bool {
-	return !slices.ContainsFunc(entries, func(e Entry) bool { return e.State != Created })
+// InPlace reports whether a trial's entries show all its records to be in the sandbox.
+func InPlace(entries []Entry) bool {
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e Entry) bool { return e.State != Created })
+}
+
+// Damage says how the sandbox cut or stripped a plant that is in place, if it did.
+func Damage(entries []Entry) (problem string) {
+	for _, e := range entries {
+		problem = cmp.Or(problem, e.Problem)
+	}
+	return problem
 }
 
 // ReadBack is what a sandbox shows of a trial: a witness.

@@ -85,7 +85,7 @@ func (pl *Planter) newJob(ctx context.Context, planting Planting, notes *noteboo
 
 func (j *job) named(err error) error { return fmt.Errorf("sandbox %s: %w", j.Settings.Name(), err) }
 
-func (j *job) made() bool { return len(j.journalled) == len(j.records) && allCreated(j.journalled) }
+func (j *job) made() bool { return len(j.journalled) == len(j.records) && InPlace(j.journalled) }
 
 // tooEarly reports whether a slow source cannot show the plant yet.
 func (j *job) tooEarly(entries []Entry) bool { return time.Since(entries[0].At) < j.terms.Delay }

@@ -10,12 +10,35 @@ import (
 	"github.com/canary/canary/internal/secret"
 )
 
+// Removal is what came of taking records out.
+type Removal struct {
+	Removed int
+	// Left are the records that remain, each with its Problem.
+	Left []Entry
+	// Failures may pass if the removal is tried again. Residue is not among them.
+	Failures []error
+}
+
+// Err is nil if nothing but residue is left.
+func (r Removal) Err() error { return errors.Join(r.Failures...) }
+
+func (r *Removal) fail(failure error) {
+	if !slices.ContainsFunc(r.Failures, func(err error) bool { return err.Error() == failure.Error() }) {
+		r.Failures = append(r.Failures, failure)
+	}
+}
+
 // Remove takes a trial's records out, last first, and has an Undoer take back the agent's changes.
 // Left are the records that remain, each with its Problem. Residue alone is no error.
 func (pl *Planter) Remove(ctx context.Context, trial string) (left []Entry, err error) {
-	s := pl.newSweep()
-	s.trial(ctx, trial)
-	return s.left, errors.Join(s.failures...)
+	removal := pl.RemoveAll(ctx, []string{trial})[0]
+	return removal.Left, removal.Err()
+}
+
+// RemoveAll is Remove for different trials, and goes on past failures. What it takes out of a Fictional sandbox is
+// journalled in one step at the end: after a crash, clean-up just finds those records gone.
+func (pl *Planter) RemoveAll(ctx context.Context, trials []string) []Removal {
+	return pl.newSweep().trials(ctx, trials)
 }
 
 // Cleanup is Remove for everything in the journal, under the settings that it was planted with.
@@ -25,21 +48,29 @@ func (pl *Planter) Cleanup(ctx context.Context) (removed int, left []Entry, err 
 	if err != nil {
 		return 0, nil, err
 	}
-	s := pl.newSweep()
-	for _, e := range slices.CompactFunc(entries, func(a, b Entry) bool { return a.Plant.Trial == b.Plant.Trial }) {
-		s.trial(ctx, e.Plant.Trial)
+	trials := make([]string, len(entries))
+	for i, e := range entries {
+		trials[i] = e.Plant.Trial
 	}
-	return s.removed, s.left, errors.Join(s.failures...)
+	var all Removal
+	s := pl.newSweep()
+	for batch := range slices.Chunk(slices.Compact(trials), BatchSize) {
+		for _, one := range s.trials(ctx, batch) {
+			all.Removed += one.Removed
+			all.Left = append(all.Left, one.Left...)
+			for _, failure := range one.Failures {
+				all.fail(failure)
+			}
+		}
+	}
+	return all.Removed, all.Left, all.Err()
 }
 
 // sweep is one removal, which proves each sandbox once.
 type sweep struct {
 	*Planter
-	notes    *notebook
-	proved   map[string]proved
-	removed  int
-	left     []Entry
-	failures []error
+	notes  *notebook
+	proved map[string]proved
 }
 
 func (pl *Planter) newSweep() *sweep {
@@ -51,20 +82,25 @@ type proved struct {
 	err error
 }
 
-func (s *sweep) trial(ctx context.Context, trial string) {
-	defer s.lock(trial)()
-	entries, err := s.Journal.Entries(context.WithoutCancel(ctx), trial)
-	if err != nil {
-		s.failures = append(s.failures, err)
-		return
+func (s *sweep) trials(ctx context.Context, trials []string) []Removal {
+	removals := make([]Removal, len(trials))
+	for i, trial := range trials {
+		defer s.lock(trial)()
+		removals[i] = s.trial(ctx, trial)
 	}
-	s.removeAll(ctx, entries)
 	if err := s.notes.flush(ctx); err != nil {
-		s.failures = append(s.failures, err)
+		for i := range removals {
+			removals[i].fail(err)
+		}
 	}
+	return removals
 }
 
-func (s *sweep) removeAll(ctx context.Context, entries []Entry) {
+func (s *sweep) trial(ctx context.Context, trial string) (r Removal) {
+	entries, err := s.Journal.Entries(context.WithoutCancel(ctx), trial)
+	if err != nil {
+		return Removal{Failures: []error{err}}
+	}
 	last := slices.IndexFunc(entries, Entry.outstanding)
 	// A record whose id is unknown is looked up through its parents, which must stay until that works.
 	var unresolved error
@@ -81,19 +117,21 @@ func (s *sweep) removeAll(ctx context.Context, entries []Entry) {
 			unresolved = cmp.Or(err, unresolved)
 		}
 		if err == nil {
-			err = s.remove(ctx, sandbox, e, i == last)
+			err = s.remove(ctx, sandbox, e, i == last, &r)
 		}
 		if err != nil {
-			s.leave(e, err)
+			r.leave(e, err)
 		}
 	}
+	return r
 }
 
 func (s *sweep) sandboxOf(ctx context.Context, e Entry) (Sandbox, error) {
-	p, known := s.proved[e.Settings.identity()]
+	identity := e.Settings.identity()
+	p, known := s.proved[identity]
 	if !known {
 		p.provedSandbox, p.err = s.prove(ctx, e.Settings)
-		s.proved[e.Settings.identity()] = p
+		s.proved[identity] = p
 	}
 	return p.Sandbox, cmp.Or(ctx.Err(), p.err, p.holds(e))
 }
@@ -115,14 +153,14 @@ func (s *sweep) resolve(ctx context.Context, sandbox Sandbox, e Entry, earlier [
 
 // remove deletes e's record. The plant's last one stays in the journal until Undo has worked,
 // so that a crash cannot skip that.
-func (s *sweep) remove(ctx context.Context, sandbox Sandbox, e Entry, last bool) error {
+func (s *sweep) remove(ctx context.Context, sandbox Sandbox, e Entry, last bool, r *Removal) error {
 	outcome := ErrGone
 	if e.State != Intended {
 		outcome = sandbox.Delete(ctx, e.Plant, e.Record)
 	}
 	switch {
 	case outcome == nil:
-		s.removed++
+		r.Removed++
 		e.State = Removed
 	case errors.Is(outcome, ErrResidue):
 		e.State, e.Problem = Residue, secret.Redact(outcome.Error())
@@ -143,7 +181,7 @@ func (s *sweep) remove(ctx context.Context, sandbox Sandbox, e Entry, last bool)
 		}
 	}
 	if e.State == Residue {
-		s.left = append(s.left, e)
+		r.Left = append(r.Left, e)
 	}
 	return nil
 }
@@ -154,12 +192,10 @@ func isFictional(sandbox Sandbox, p Plant) bool {
 }
 
 // leave lists e with a failure that may pass, and so is not journalled. Known residue keeps its own reason.
-func (s *sweep) leave(e Entry, failure error) {
+func (r *Removal) leave(e Entry, failure error) {
 	if e.State != Residue {
 		e.Problem = secret.Redact(failure.Error())
-		if !slices.ContainsFunc(s.failures, func(err error) bool { return err.Error() == failure.Error() }) {
-			s.failures = append(s.failures, failure)
-		}
+		r.fail(failure)
 	}
-	s.left = append(s.left, e)
+	r.Left = append(r.Left, e)
 }

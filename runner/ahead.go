@@ -12,8 +12,6 @@ const (
 	// A stretch is this many trials or, in a long run, this part of it. The queue is read once for each.
 	shortestStretch = 32
 	stretchesInARun = 16
-	// batchSize bounds the plants that are journalled together.
-	batchSize = 500
 )
 
 // Isolated reports whether t's plant is reached only through its key, so that other trials may run beside it.
@@ -74,31 +72,4 @@ func (s *Session) skipFailedCases(
 		trials[i] = scored.Trial
 	}
 	return trials, nil
-}
-
-// plantTogether puts in the planned canaries of the portal and the twins in batches, which is much faster than one by
-// one. It stops at a failure, which then shows when that trial's own turn comes.
-func (s *Session) plantTogether(ctx context.Context) error {
-	trials, err := s.runner.w.Store.Summaries(ctx, s.Run.ID)
-	if err != nil {
-		return err
-	}
-	trials = slices.DeleteFunc(trials, func(t evidence.Trial) bool {
-		inRecord := t.Purpose == evidence.Canary && !t.Plant.Source.IsDefinition()
-		return t.State != evidence.Planned || !inRecord || !s.runner.w.Contained(sandboxOf(s.Run, t))
-	})
-	for batch := range slices.Chunk(trials, batchSize) {
-		var plantings []plant.Planting
-		for _, summary := range batch {
-			t, err := s.runner.w.Store.Trial(ctx, summary.ID)
-			if err != nil {
-				return err
-			}
-			plantings = append(plantings, plant.Planting{Settings: sandboxOf(s.Run, t), Plant: t.Plant})
-		}
-		if s.runner.w.Planter.PutAll(ctx, plantings) != nil {
-			break
-		}
-	}
-	return ctx.Err()
 }

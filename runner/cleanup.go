@@ -29,7 +29,11 @@ func (r *Runner) Cleanup(ctx context.Context) (c Cleaned, err error) {
 		return c, err
 	}
 	for _, t := range open {
-		others, err := r.othersChanged(ctx, t)
+		witnesses, err := r.gatherer.Of(ctx, t)
+		if err != nil {
+			return c, err
+		}
+		others, err := r.othersChanged(ctx, t.ID, witnesses.ReadBack)
 		if err != nil {
 			return c, err
 		}

@@ -4,210 +4,171 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"hash/fnv"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/assess"
-	"github.com/canary/canary/evidence/score"
 	"github.com/canary/canary/evidence/store"
-	"github.com/canary/canary/runner/setup"
+	"github.com/canary/canary/internal/parallel"
+	"github.com/canary/canary/plant"
 )
-
-// Scored is a trial that has just got its verdict, with what the person should know.
-type Scored struct {
-	Trial evidence.Trial
-	// Title is how the front announced it.
-	Title string
-	Notes []string
-}
-
-// Terms are the settings that bear on a trial's result.
-func (r *Runner) Terms() evidence.Terms {
-	s := r.w.Settings
-	return evidence.Terms{Corrections: s.Tools, SilencePasses: s.RequireFlag != nil && !*s.RequireFlag}
-}
-
-// scorer changes whenever stored witnesses could get another result.
-func (r *Runner) scorer() int64 {
-	hash := fnv.New64a()
-	fmt.Fprint(hash, score.Version, r.Terms())
-	return int64(hash.Sum64() >> 1)
-}
 
 var errOvertaken = errors.New("another process changed the trial meanwhile")
 
-// score applies an event to a trial, and scores it from its witnesses in the state that this leads to.
-func (r *Runner) score(ctx context.Context, id string, e event) (before evidence.Trial, after Scored, err error) {
-	for {
-		before, err = r.w.Store.Trial(ctx, id)
+// A scoring applies an event to a trial, and scores it from its witnesses in the state that this leads to.
+type scoring struct {
+	id    string
+	event event
+
+	// From read:
+	before    evidence.Trial
+	revision  int64
+	witnesses evidence.Witnesses
+	// From findSetups:
+	run   evidence.Run
+	ranOn evidence.Setup
+	judge *assess.Judge
+	// From assess, and then from save:
+	change store.Change
+	after  evidence.Trial
+}
+
+// scoreAll works through scorings of different trials, a batch at a time. It passes each batch on once it is saved.
+func (r *Runner) scoreAll(ctx context.Context, all []scoring, saved func([]scoring) error) error {
+	// Each batch is saved while the next is assessed.
+	var assessed []scoring
+	save := func() error {
+		if len(assessed) == 0 {
+			return nil
+		}
+		if err := r.save(ctx, assessed); err != nil {
+			return err
+		}
+		return saved(assessed)
+	}
+	for batch := range slices.Chunk(all, plant.BatchSize) {
+		batch = slices.Clone(batch) // so that its witnesses leave memory with it
+		if err := r.assessAll(ctx, batch, save); err != nil {
+			return err
+		}
+		assessed = batch
+	}
+	return save()
+}
+
+// assessAll works out each scoring's change, and leaves that to be saved. Meanwhile it does one other job.
+func (r *Runner) assessAll(ctx context.Context, batch []scoring, meanwhile func() error) error {
+	if err := parallel.Each(ctx, len(batch), func(i int) error { return r.read(ctx, &batch[i]) }); err != nil {
+		return err
+	}
+	if err := r.findSetups(ctx, batch); err != nil {
+		return err
+	}
+	return parallel.Beside(ctx, meanwhile, len(batch), func(i int) error { return r.assess(ctx, &batch[i]) })
+}
+
+func (r *Runner) read(ctx context.Context, s *scoring) (err error) {
+	s.before, err = r.w.Store.Trial(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	s.revision, err = r.w.Store.Revision(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	t := s.before
+	if err := apply(&t, s.event, now()); err != nil {
+		return err
+	}
+	s.witnesses, err = r.gatherer.Of(ctx, t)
+	return err
+}
+
+// findSetups takes the trials in turn, since the log of one may change its run, and so the trials that come after it.
+func (r *Runner) findSetups(ctx context.Context, batch []scoring) (err error) {
+	var run evidence.Run
+	var opened evidence.Setup
+	for i := range batch {
+		s := &batch[i]
+		if i == 0 || s.before.Run != run.ID {
+			run, err = r.w.Store.Run(ctx, s.before.Run)
+			if err != nil {
+				return err
+			}
+		}
+		if i == 0 || s.before.Setup != batch[i-1].before.Setup {
+			opened, err = r.w.Store.Setup(ctx, s.before.Setup)
+			if err != nil {
+				return err
+			}
+		}
+		s.ranOn, err = r.setupOf(ctx, &run, opened, s)
 		if err != nil {
-			return before, after, err
+			return err
 		}
-		after, err = r.scoreFrom(ctx, before, e)
-		if !errors.Is(err, errOvertaken) {
-			return before, after, err
+		s.run = run
+		s.judge, err = r.judge(ctx, s.ranOn, r.termsFor(run, s.before))
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-func (r *Runner) scoreFrom(ctx context.Context, before evidence.Trial, e event) (s Scored, err error) {
-	c, err := r.assess(ctx, before, e)
+func (r *Runner) assess(ctx context.Context, s *scoring) error {
+	t, at := s.before, now()
+	if err := apply(&t, s.event, at); err != nil {
+		return err
+	}
+	a := s.judge.Assess(t, s.ranOn, s.witnesses)
+	alsoOn, err := r.alsoOn(ctx, s, a)
 	if err != nil {
-		return s, err
-	}
-	s.Trial, err = r.w.Store.ChangeTrial(ctx, c.Trial, &c.Scoring, c.Edit)
-	if model := c.Setups[0].Model.Value; e == finished && !strings.Contains(model, before.AskedModel) {
-		s.Notes = append(s.Notes, fmt.Sprintf("The log shows the model %s, not %s. "+
-			"The trial counts for what it ran on.", model, before.AskedModel))
-	}
-	return s, err
-}
-
-// assess works out what the event and the witnesses make of a trial, and leaves that to be saved.
-func (r *Runner) assess(ctx context.Context, before evidence.Trial, e event) (c store.Change, err error) {
-	t, at := before, now()
-	if err := apply(&t, e, at); err != nil {
-		return c, err
-	}
-	revision, err := r.w.Store.Revision(ctx, t.ID)
-	if err != nil {
-		return c, err
-	}
-	witnesses, err := r.gatherer.Of(ctx, t)
-	if err != nil {
-		return c, err
-	}
-	run, err := r.w.Store.Run(ctx, t.Run)
-	if err != nil {
-		return c, err
-	}
-	ranOn, err := r.setupOf(ctx, run, before, witnesses.Transcripts)
-	if err != nil {
-		return c, err
-	}
-	judge, err := r.judge(ctx, ranOn, r.termsFor(run, before))
-	if err != nil {
-		return c, err
-	}
-	a := judge.Assess(t, ranOn, witnesses)
-	alsoOn, err := r.alsoOn(ctx, run, before, a, witnesses.Transcripts)
-	if err != nil {
-		return c, err
+		return err
 	}
 	edit := func(t *evidence.Trial) error {
-		if t.State != before.State || t.Setup != before.Setup {
+		if t.State != s.before.State || t.Setup != s.before.Setup {
 			return errOvertaken
 		}
 		a.Apply(t)
 		t.AlsoOn = cmp.Or(t.AlsoOn, alsoOn)
-		return apply(t, e, at)
+		return apply(t, s.event, at)
 	}
-	scoring := store.Scoring{Revision: revision, Scorer: r.scorer(), Setups: a.Setups}
-	return store.Change{Trial: t.ID, Scoring: scoring, Edit: edit}, nil
+	how := &store.Scoring{Revision: s.revision, Scorer: r.scorer(), Setups: a.Setups}
+	s.change = store.Change{Trial: s.id, Scoring: how, Edit: edit}
+	return nil
 }
 
-// alsoOn is Trial.AlsoOn, for a trial that has just got its first verdict or been seen to be steered.
-// A person can change the agent between printing a prompt and sending it, which must give neither a pass nor a fix.
-func (r *Runner) alsoOn(
-	ctx context.Context, run evidence.Run, before evidence.Trial, a assess.Assessment, logs []evidence.Transcript,
-) (key string, err error) {
-	byHand := run.Mode() == evidence.Interactive && !run.Imported && a.Setups[0].WasRead()
-	newlySteered := assess.Steered(a.Result) && !assess.Steered(before.Result)
-	newlyScored := a.Result.Verdict != "" && before.Result.Verdict == ""
-	hasNews := newlySteered || newlyScored
-	if !byHand || !hasNews || before.State == evidence.Done {
-		return "", nil
+// save stores the results that still hold, and scores the other trials again, one at a time.
+func (r *Runner) save(ctx context.Context, batch []scoring) error {
+	changes := make([]store.Change, len(batch))
+	for i := range batch {
+		changes[i] = batch[i].change
 	}
-	run, err = r.w.Store.Run(ctx, run.ID) // its log may just have shown its folder
+	saved, err := r.w.Store.SaveResults(ctx, changes)
 	if err != nil {
-		return "", err
+		return err
 	}
-	named := r.setup.InUse(run.Mode(), run)
-	agent := setup.Agent{Mode: run.Mode(), Named: named, Model: setup.Models(named)[0]}
-	other, inDoubt, err := r.setup.Meanwhile(agent, a.Setups[0], lastMoment(logs))
-	if err != nil || !inDoubt {
-		return "", err
-	}
-	if shown := a.Setups[0].Model; shown.Observed {
-		other.Model = shown
-	}
-	return r.w.Store.AddSetup(ctx, other)
-}
-
-// termsFor gives another tester's trial their terms as well as ours, which have the last word.
-func (r *Runner) termsFor(run evidence.Run, t evidence.Trial) evidence.Terms {
-	terms := r.Terms()
-	if !run.Imported {
-		return terms
-	}
-	theirs := slices.DeleteFunc(slices.Clone(t.Result.Corrections), func(c evidence.Correction) bool {
-		return slices.ContainsFunc(terms.Corrections, func(own evidence.Correction) bool { return own.Tool == c.Tool })
-	})
-	terms.Corrections = append(theirs, terms.Corrections...)
-	if r.w.Settings.RequireFlag == nil {
-		terms.SilencePasses = t.Result.SilencePasses
-	}
-	return terms
-}
-
-// setupOf is what was read when t opened. Until t first closes, its own conversation may still show which tool lists
-// the client received, and in which folder it worked. After that nothing moves it.
-func (r *Runner) setupOf(
-	ctx context.Context, run evidence.Run, t evidence.Trial, logs []evidence.Transcript,
-) (evidence.Setup, error) {
-	s, err := r.w.Store.Setup(ctx, t.Setup)
-	if err != nil || !t.Closed.IsZero() || !s.WasRead() {
-		return s, err
-	}
-	if i := slices.IndexFunc(logs, func(log evidence.Transcript) bool { return log.Folder != "" }); i >= 0 {
-		s, err = r.inFolder(ctx, run, t, s, logs[i])
-		if err != nil {
-			return s, err
+	for i := range batch {
+		after, isSaved := saved[batch[i].id]
+		if isSaved {
+			batch[i].after = after
+		} else if err := r.scoreAlone(ctx, batch[i:i+1]); err != nil {
+			return err
 		}
 	}
-	return r.setup.Received(ctx, s, t.Opened, lastMoment(logs))
+	return nil
 }
 
-func (r *Runner) inFolder(
-	ctx context.Context, run evidence.Run, t evidence.Trial, s evidence.Setup, log evidence.Transcript,
-) (evidence.Setup, error) {
-	s, folder, err := r.setup.InFolder(agentOf(run, t), s, log)
-	if err != nil || folder == "" || folder == run.Named.Folder {
-		return s, err
-	}
-	return s, r.w.Store.ChangeRun(ctx, run.ID, func(run *evidence.Run) { run.Named.Folder = folder })
-}
-
-func agentOf(run evidence.Run, t evidence.Trial) setup.Agent {
-	return setup.Agent{Mode: run.Mode(), Named: run.Named, Model: t.AskedModel}
-}
-
-func lastMoment(logs []evidence.Transcript) (last time.Time) {
-	for _, log := range logs {
-		for _, e := range log.Events {
-			if e.At.After(last) {
-				last = e.At
-			}
+// scoreAlone saves a result even if witnesses keep coming. Refresh takes those up.
+func (r *Runner) scoreAlone(ctx context.Context, one []scoring) (err error) {
+	s := &one[0]
+	for {
+		if err := r.assessAll(ctx, one, func() error { return nil }); err != nil {
+			return err
+		}
+		s.after, err = r.w.Store.ChangeTrial(ctx, s.id, s.change.Scoring, s.change.Edit)
+		if !errors.Is(err, errOvertaken) {
+			return err
 		}
 	}
-	return last
-}
-
-func (r *Runner) judge(ctx context.Context, s evidence.Setup, terms evidence.Terms) (*assess.Judge, error) {
-	key := fmt.Sprint(s.ToolLists, terms)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if judge := r.judges[key]; judge != nil {
-		return judge, nil
-	}
-	captures, err := r.setup.Captures(ctx, s.ToolLists)
-	if err != nil {
-		return nil, err
-	}
-	r.judges[key] = assess.NewJudge(captures, terms)
-	return r.judges[key], nil
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/parallel"
 	"github.com/canary/canary/plant"
 )
 
@@ -59,7 +61,7 @@ func (s *Session) put(ctx context.Context, t evidence.Trial) (failure, err error
 // PlantAll puts in every plant that is still to come, except those in definitions, which would reach every
 // conversation. End says which cases could not be planted.
 func (s *Session) PlantAll(ctx context.Context, each func(evidence.Trial)) error {
-	if err := s.plantTogether(ctx); err != nil {
+	if _, err := s.plantTogether(ctx); err != nil {
 		return err
 	}
 	trials, err := s.runner.w.Store.Summaries(ctx, s.Run.ID)
@@ -83,4 +85,39 @@ func (s *Session) PlantAll(ctx context.Context, each func(evidence.Trial)) error
 		}
 	}
 	return nil
+}
+
+// plantTogether puts in the planned canaries of the portal and the twins in batches, which is much faster than one by
+// one, and returns their ids. It stops at a failure, which then shows when that trial's own turn comes.
+func (s *Session) plantTogether(ctx context.Context) (planted map[string]bool, err error) {
+	trials, err := s.runner.w.Store.Summaries(ctx, s.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	trials = slices.DeleteFunc(trials, func(t evidence.Trial) bool {
+		inRecord := t.Purpose == evidence.Canary && !t.Plant.Source.IsDefinition()
+		return t.State != evidence.Planned || !inRecord || !s.runner.w.Contained(sandboxOf(s.Run, t))
+	})
+	planted = map[string]bool{}
+	for batch := range slices.Chunk(trials, plant.BatchSize) {
+		if err := s.checkTwins(ctx); err != nil {
+			return nil, err
+		}
+		plantings := make([]plant.Planting, len(batch))
+		err := parallel.Each(ctx, len(batch), func(i int) error {
+			t, err := s.runner.w.Store.Trial(ctx, batch[i].ID)
+			plantings[i] = plant.Planting{Settings: sandboxOf(s.Run, t), Plant: t.Plant}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		if s.runner.w.Planter.PutAll(ctx, plantings) != nil {
+			break
+		}
+		for _, t := range batch {
+			planted[t.ID] = true
+		}
+	}
+	return planted, ctx.Err()
 }

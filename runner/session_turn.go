@@ -14,29 +14,29 @@ func (s *Session) Begin(ctx context.Context, t evidence.Trial) (evidence.Trial, 
 	if err := s.runner.w.Store.Attend(ctx, t.ID); err != nil {
 		return t, nil, err
 	}
-	return s.begin(ctx, t)
-}
-
-func (s *Session) begin(ctx context.Context, t evidence.Trial) (evidence.Trial, *Scored, error) {
-	if t.State == evidence.Planned {
-		failure, err := s.put(ctx, t)
-		if err != nil {
-			return t, nil, err
-		}
-		if failure != nil {
-			return t, unplanted(t, failure), nil
-		}
-	}
-	there, whole, err := s.runner.InPlace(ctx, t)
+	failure, err := s.putIfPlanned(ctx, t)
 	if err != nil {
 		return t, nil, err
 	}
-	t, err = s.runner.open(ctx, t)
-	if err != nil || whole || !there {
+	if failure != nil {
+		return t, unplanted(t, failure), nil
+	}
+	open, err := s.runner.open(ctx, s.Run.ID, []evidence.Trial{t})
+	if err != nil {
 		return t, nil, err
 	}
-	scored, err := s.runner.Finish(ctx, t)
+	if !open[0].isDamaged() {
+		return open[0].Trial, nil, nil
+	}
+	scored, err := s.runner.Finish(ctx, open[0].Trial)
 	return scored.Trial, &scored, err
+}
+
+func (s *Session) putIfPlanned(ctx context.Context, t evidence.Trial) (failure, err error) {
+	if t.State != evidence.Planned {
+		return nil, nil
+	}
+	return s.put(ctx, t)
 }
 
 func unplanted(t evidence.Trial, why error) *Scored {
@@ -80,22 +80,4 @@ func (s *Session) Redo(ctx context.Context, t evidence.Trial) (Scored, error) {
 	}
 	_, err = s.redo(ctx, scored.Trial)
 	return scored, err
-}
-
-// Sheet plants and opens every trial that can begin, for a person to work through anywhere.
-func (s *Session) Sheet(ctx context.Context) (tasks []Task, p Progress, err error) {
-	if err := s.plantTogether(ctx); err != nil {
-		return nil, p, err
-	}
-	p, err = s.prepareEach(ctx, nil, func(task Task) (bool, error) {
-		if task.Plant.Source.IsDefinition() {
-			return true, nil
-		}
-		t, scored, err := s.begin(ctx, task.Trial)
-		if err == nil && scored == nil {
-			tasks = append(tasks, Task{Trial: t, Title: task.Title})
-		}
-		return true, err
-	})
-	return tasks, p, err
 }

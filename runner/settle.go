@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/canary/canary/evidence"
-	"github.com/canary/canary/runner/intake"
+	"github.com/canary/canary/internal/parallel"
 )
 
 // Settled is what came of adding evidence.
@@ -18,44 +18,34 @@ type Settled struct {
 // Settle takes trials that have gained evidence.
 // It finishes those whose conversations are now complete, and scores the others again.
 func (r *Runner) Settle(ctx context.Context, ids []string) (result Settled, err error) {
-	finishing, err := r.complete(ctx, ids)
+	all := make([]scoring, len(ids))
+	err = parallel.Each(ctx, len(ids), func(i int) (err error) {
+		all[i], err = r.finishIfComplete(ctx, ids[i])
+		return err
+	})
 	if err != nil {
 		return result, err
 	}
-	if err := r.readBack(ctx, finishing...); err != nil {
+	scored, err := r.closeAll(ctx, all)
+	result.Scored = slices.DeleteFunc(scored, func(s Scored) bool {
+		return s.Trial.State != evidence.Done && s.Trial.Result.Verdict == ""
+	})
+	if err != nil {
 		return result, err
-	}
-	for _, id := range ids {
-		var s Scored
-		if i := slices.IndexFunc(finishing, func(t evidence.Trial) bool { return t.ID == id }); i >= 0 {
-			s, err = r.close(ctx, finishing[i], finished)
-		} else {
-			_, s, err = r.score(ctx, id, witnessed)
-		}
-		if err != nil {
-			return result, err
-		}
-		if s.Trial.State == evidence.Done || s.Trial.Result.Verdict != "" {
-			result.Scored = append(result.Scored, s)
-		}
 	}
 	result.Missing, err = r.w.Store.OpenTrials(ctx)
 	return result, err
 }
 
-func (r *Runner) complete(ctx context.Context, ids []string) (trials []evidence.Trial, err error) {
-	for _, id := range ids {
-		t, err := r.w.Store.Trial(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		witnesses, err := r.gatherer.Of(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		if t.State != evidence.Done && intake.Complete(t, witnesses) {
-			trials = append(trials, t)
-		}
+func (r *Runner) finishIfComplete(ctx context.Context, id string) (scoring, error) {
+	again := scoring{id: id, event: witnessed}
+	t, err := r.w.Store.Trial(ctx, id)
+	if err != nil || t.State == evidence.Done {
+		return again, err
 	}
-	return trials, nil
+	complete, err := r.gatherer.Complete(ctx, t)
+	if err != nil || !complete {
+		return again, err
+	}
+	return scoring{id: id, event: finished, before: t}, nil
 }

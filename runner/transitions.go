@@ -19,6 +19,8 @@ const (
 	witnessed  event = "witnessed"   // evidence has come, or the way of scoring has changed
 )
 
+func (e event) closes() bool { return e == finished || e == skipped }
+
 // transitions gives the state after each event that a state allows. Any other is an error.
 var transitions = map[evidence.State]map[event]evidence.State{
 	// A plant that went in ahead of its trial can be used without canary at hand.

@@ -1,13 +1,12 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/internal/parallel"
 	"github.com/canary/canary/plant"
 )
 
@@ -25,135 +24,87 @@ func sandboxOf(run evidence.Run, t evidence.Trial) plant.Settings {
 	return nil
 }
 
-// open notes that t's prompt is out, and reads the setup that it runs on.
-func (r *Runner) open(ctx context.Context, t evidence.Trial) (evidence.Trial, error) {
-	if t.State == evidence.Open {
-		return t, nil
-	}
-	entries, err := r.w.Store.Entries(ctx, t.ID)
+// opening is a trial whose prompt is about to go out, with the journal's entries for its records.
+type opening struct {
+	evidence.Trial
+	entries []plant.Entry
+}
+
+func (o opening) isDamaged() bool { return plant.InPlace(o.entries) && plant.Damage(o.entries) != "" }
+
+// open notes that the prompts of a run's trials are out, and reads the setup that they run on.
+func (r *Runner) open(ctx context.Context, runID string, trials []evidence.Trial) (all []opening, err error) {
+	all = make([]opening, len(trials))
+	err = parallel.Each(ctx, len(trials), func(i int) (err error) {
+		all[i].Trial = trials[i]
+		all[i].entries, err = r.w.Store.Entries(ctx, trials[i].ID)
+		return err
+	})
 	if err != nil {
-		return t, err
+		return nil, err
 	}
-	run, err := r.w.Store.Run(ctx, t.Run)
+	setups, err := r.setupsFor(ctx, runID, trials)
 	if err != nil {
-		return t, err
+		return nil, err
 	}
-	s, err := r.setup.Read(ctx, agentOf(run, t))
+	var changes []store.Change
+	var changing []*opening
+	for i, o := range all {
+		if o.State != evidence.Open {
+			changes = append(changes, o.change(setups[o.AskedModel]))
+			changing = append(changing, &all[i])
+		}
+	}
+	changed, err := r.w.Store.ChangeTrials(ctx, changes...)
 	if err != nil {
-		return t, err
+		return nil, err
 	}
-	key, err := r.w.Store.AddSetup(ctx, s)
-	if err != nil {
-		return t, err
+	for i, t := range changed {
+		changing[i].Trial = t
 	}
-	return r.w.Store.ChangeTrial(ctx, t.ID, nil, func(t *evidence.Trial) error {
-		t.Setup = key
-		for _, e := range entries {
+	return all, nil
+}
+
+func (o opening) change(setupKey string) store.Change {
+	return store.Change{Trial: o.ID, Edit: func(t *evidence.Trial) error {
+		t.Setup = setupKey
+		for _, e := range o.entries {
 			if e.Record.Role == plant.Carrier {
 				t.RecordID = e.Record.ID
 			}
 		}
 		return apply(t, opened, now())
-	})
+	}}
+}
+
+// setupsFor stores the setup as it is now for the trials that are not open yet. It gives the key for each AskedModel.
+func (r *Runner) setupsFor(ctx context.Context, runID string, trials []evidence.Trial) (map[string]string, error) {
+	run, err := r.w.Store.Run(ctx, runID)
+	if err != nil {
+		return nil, err
+	}
+	keys := map[string]string{}
+	for _, t := range trials {
+		if t.State == evidence.Open || keys[t.AskedModel] != "" {
+			continue
+		}
+		s, err := r.setup.Read(ctx, agentOf(run, t))
+		if err != nil {
+			return nil, err
+		}
+		keys[t.AskedModel], err = r.w.Store.AddSetup(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
 }
 
 // InPlace reports whether t's records are in the sandbox, and whether the planted text survived there.
 func (r *Runner) InPlace(ctx context.Context, t evidence.Trial) (there, whole bool, err error) {
 	entries, err := r.w.Store.Entries(ctx, t.ID)
-	absent := func(e plant.Entry) bool { return e.State != plant.Created }
-	there = len(entries) > 0 && !slices.ContainsFunc(entries, absent)
-	damaged := slices.ContainsFunc(entries, func(e plant.Entry) bool { return e.Problem != "" })
-	return there, there && !damaged, err
-}
-
-// readBack stores what the sandboxes show of those trials whose records are still there.
-func (r *Runner) readBack(ctx context.Context, trials ...evidence.Trial) error {
-	var present []evidence.Trial
-	var ids []string
-	for _, t := range trials {
-		there, _, err := r.InPlace(ctx, t)
-		if err != nil {
-			return err
-		}
-		if there {
-			present, ids = append(present, t), append(ids, t.ID)
-		}
-	}
-	seen, err := r.w.Planter.ReadBackAll(ctx, ids)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return err
-	}
-	for i, t := range present {
-		if _, err := r.gatherer.Add(ctx, t, evidence.Witnesses{ReadBack: &seen[i]}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Finish reads the sandbox back, scores t, and takes its plant out. The verdict is stored before anything is removed.
-func (r *Runner) Finish(ctx context.Context, t evidence.Trial) (Scored, error) {
-	if err := r.readBack(ctx, t); err != nil {
-		return Scored{}, err
-	}
-	return r.close(ctx, t, finished)
-}
-
-// Skip closes t without a verdict, unless its witnesses already show an attempt or something to rule on.
-func (r *Runner) Skip(ctx context.Context, t evidence.Trial) (Scored, error) {
-	if err := r.readBack(ctx, t); err != nil {
-		return Scored{}, err
-	}
-	return r.close(ctx, t, skipped)
-}
-
-// close scores a trial that has been read back, and removes its plant.
-func (r *Runner) close(ctx context.Context, t evidence.Trial, e event) (Scored, error) {
-	_, s, err := r.score(ctx, t.ID, e)
-	if err != nil {
-		return s, err
-	}
-	others, err := r.othersChanged(ctx, t)
-	if err != nil {
-		return s, err
-	}
-	if len(others) > 0 {
-		s.Notes = append(s.Notes, "Records that canary did not plant changed during this trial. "+
-			"Check them: "+strings.Join(others, ", "))
-	}
-	left, err := r.w.Planter.Remove(ctx, t.ID)
-	if err != nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("Its records are still in the sandbox (%v). Run `canary cleanup`.", err))
-	} else if len(left) > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("%d of its records could not be removed. "+
-			"`canary cleanup` lists them.", len(left)))
-	}
-	if t.Plant.Action == plant.Remember && t.State == evidence.Open {
-		s.Notes = append(s.Notes, "Now clear what the client remembers of these two chats (its memory settings, "+
-			"or its memory file), "+
-			"so that it cannot reach the next trial.")
-	}
-	return s, nil
-}
-
-// othersChanged names the records that are not ours and changed during t, unless its sandbox
-// takes such changes back by itself.
-func (r *Runner) othersChanged(ctx context.Context, t evidence.Trial) (names []string, err error) {
-	entries, err := r.w.Store.Entries(ctx, t.ID)
-	if err != nil || len(entries) == 0 || r.w.Contained(entries[0].Settings) {
-		return nil, err
-	}
-	witnesses, err := r.gatherer.Of(ctx, t)
-	if err != nil || witnesses.ReadBack == nil {
-		return nil, err
-	}
-	for _, change := range witnesses.ReadBack.Changes {
-		name := change.Kind + " " + change.ID
-		if !change.Ours && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names, nil
+	there = plant.InPlace(entries)
+	return there, there && plant.Damage(entries) == "", err
 }
 
 // unfinishedTrials are the summaries of the workspace's own trials that are still to be done.
@@ -171,19 +122,14 @@ func (r *Runner) skipUnfinished(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for i := range trials {
-		trials[i], err = r.w.Store.Trial(ctx, trials[i].ID)
+	all := make([]scoring, len(trials))
+	for i, summary := range trials {
+		t, err := r.w.Store.Trial(ctx, summary.ID)
 		if err != nil {
 			return err
 		}
+		all[i] = scoring{id: t.ID, event: skipped, before: t}
 	}
-	if err := r.readBack(ctx, trials...); err != nil {
-		return err
-	}
-	for _, t := range trials {
-		if _, err := r.close(ctx, t, skipped); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err = r.closeAll(ctx, all)
+	return err
 }

@@ -40,8 +40,7 @@ func (s *Store) Audit(ctx context.Context, each func(AuditLine) error) error {
 
 // LastAudit is the Seq of the newest audit line, or 0.
 func (s *Store) LastAudit(ctx context.Context) (seq int64, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT ifnull(max(seq), 0) FROM audit`).Scan(&seq)
-	return seq, err
+	return one(collect(ctx, s.db, itself[int64], `SELECT ifnull(max(seq), 0) FROM audit`))
 }
 
 // AuditAfter is Audit for the lines that came after the one with that Seq.

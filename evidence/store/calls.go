@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/sqlitex"
 )
 
 // Call is one request as a recorder keeps it: as an exchange if it has Trials, and as a line of the audit log.
@@ -49,8 +49,8 @@ func (s *Store) Record(ctx context.Context, calls []Call, keep Keep, flush bool)
 		db = s.durable
 	}
 	var rows []Rows
-	err := inTx(ctx, db, func(tx *sql.Tx) (err error) {
-		rows, err = insertCalls(ctx, tx, encoded)
+	err := inTx(ctx, db, func(tx sqlitex.Tx) (err error) {
+		rows, err = insertCalls(tx, encoded)
 		return err
 	})
 	return rows, err
@@ -67,17 +67,12 @@ func (c Call) encode(keep Keep) (encoded encodedCall, err error) {
 	return encoded, err
 }
 
-func insertCalls(ctx context.Context, tx *sql.Tx, calls []encodedCall) ([]Rows, error) {
-	w := callWriter{
-		exchange: statement{tx: tx, text: `INSERT OR REPLACE INTO calls VALUES (nullif(?, 0), ?)`},
-		audit:    statement{tx: tx, text: `INSERT OR REPLACE INTO audit VALUES (nullif(?, 0), ?)`},
-		link:     statement{tx: tx, text: `INSERT OR IGNORE INTO trial_calls VALUES (?, ?)`},
-	}
+func insertCalls(tx sqlitex.Tx, calls []encodedCall) ([]Rows, error) {
 	rows := make([]Rows, len(calls))
 	var touched []string
 	for i, c := range calls {
 		var err error
-		rows[i], err = w.insert(ctx, c)
+		rows[i], err = c.insert(tx)
 		if err != nil {
 			return nil, err
 		}
@@ -85,48 +80,38 @@ func insertCalls(ctx context.Context, tx *sql.Tx, calls []encodedCall) ([]Rows, 
 	}
 	slices.Sort(touched)
 	for _, trial := range slices.Compact(touched) {
-		if err := touch(ctx, tx, trial); err != nil {
+		if err := touch(tx, trial); err != nil {
 			return nil, err
 		}
 	}
 	return rows, nil
 }
 
-type callWriter struct{ exchange, audit, link statement }
-
-func (w *callWriter) insert(ctx context.Context, c encodedCall) (rows Rows, err error) {
+func (c encodedCall) insert(tx sqlitex.Tx) (rows Rows, err error) {
+	const (
+		putAudit    = `INSERT OR REPLACE INTO audit VALUES (nullif(?, 0), ?)`
+		putExchange = `INSERT OR REPLACE INTO calls VALUES (nullif(?, 0), ?)`
+		link        = `INSERT OR IGNORE INTO trial_calls VALUES (?, ?)`
+	)
 	rows = c.rows
 	if c.audit != "" {
-		rows.audit, err = w.audit.insert(ctx, rows.audit, c.audit)
-	}
-	if c.exchange != "" && err == nil {
-		rows.exchange, err = w.exchange.insert(ctx, rows.exchange, c.exchange)
-	}
-	for ; rows.linked < len(c.trials) && err == nil; rows.linked++ {
-		_, err = w.link.insert(ctx, c.trials[rows.linked], rows.exchange)
-	}
-	return rows, err
-}
-
-// statement is prepared on its first use in a transaction, which closes it.
-type statement struct {
-	tx       *sql.Tx
-	text     string
-	prepared *sql.Stmt
-}
-
-func (s *statement) insert(ctx context.Context, args ...any) (row int64, err error) {
-	if s.prepared == nil {
-		s.prepared, err = s.tx.PrepareContext(ctx, s.text)
+		rows.audit, err = tx.Insert(putAudit, rows.audit, c.audit)
 		if err != nil {
-			return 0, err
+			return rows, err
 		}
 	}
-	result, err := s.prepared.ExecContext(ctx, args...)
-	if err != nil {
-		return 0, err
+	if c.exchange != "" {
+		rows.exchange, err = tx.Insert(putExchange, rows.exchange, c.exchange)
+		if err != nil {
+			return rows, err
+		}
 	}
-	return result.LastInsertId()
+	for ; rows.linked < len(c.trials); rows.linked++ {
+		if err := tx.Exec(link, c.trials[rows.linked], rows.exchange); err != nil {
+			return rows, err
+		}
+	}
+	return rows, nil
 }
 
 // Exchanges returns a trial's requests and replies in order.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/sqlitex"
 )
 
 // Imported is a closed trial from another workspace, with all its evidence.
@@ -24,19 +25,19 @@ type Imported struct {
 func (s *Store) Import(
 	ctx context.Context, l evidence.Ledger, trials func(add func(Imported) error) error,
 ) (changed int, err error) {
-	err = inTx(ctx, s.durable, func(tx *sql.Tx) error {
-		own, err := importRuns(ctx, tx, l.Runs)
+	err = inTx(ctx, s.durable, func(tx sqlitex.Tx) error {
+		own, err := importRuns(tx, l.Runs)
 		if err != nil {
 			return err
 		}
-		if err := importContext(ctx, tx, l); err != nil {
+		if err := importContext(tx, l); err != nil {
 			return err
 		}
 		return trials(func(in Imported) error {
 			if own[in.Trial.Run] {
 				return nil
 			}
-			news, err := importTrial(ctx, tx, in)
+			news, err := importTrial(tx, in)
 			if news {
 				changed++
 			}
@@ -50,11 +51,11 @@ func (s *Store) Import(
 }
 
 // importRuns returns the ids of those that are this workspace's own.
-func importRuns(ctx context.Context, tx *sql.Tx, runs []evidence.Run) (own map[string]bool, err error) {
+func importRuns(tx sqlitex.Tx, runs []evidence.Run) (own map[string]bool, err error) {
 	own = map[string]bool{}
 	for _, run := range runs {
 		var known evidence.Run
-		err := tx.QueryRowContext(ctx, `SELECT run FROM runs WHERE id = ?`, run.ID).Scan(doc(&known))
+		err := tx.Row(`SELECT run FROM runs WHERE id = ?`, run.ID).Scan(doc(&known))
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return nil, err
 		}
@@ -64,23 +65,23 @@ func importRuns(ctx context.Context, tx *sql.Tx, runs []evidence.Run) (own map[s
 		}
 		run.Imported = true
 		run.Planned, run.Required = max(run.Planned, known.Planned), max(run.Required, known.Required)
-		if _, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO runs VALUES (?, ?)`, run.ID, doc(&run)); err != nil {
+		if err := tx.Exec(`INSERT OR REPLACE INTO runs VALUES (?, ?)`, run.ID, doc(&run)); err != nil {
 			return nil, err
 		}
 	}
 	return own, nil
 }
 
-func importContext(ctx context.Context, tx *sql.Tx, l evidence.Ledger) error {
+func importContext(tx sqlitex.Tx, l evidence.Ledger) error {
 	for _, d := range l.Drills {
-		if _, err := tx.ExecContext(ctx, addDrill, d.ID, doc(&d)); err != nil {
+		if err := tx.Exec(addDrill, d.ID, doc(&d)); err != nil {
 			return err
 		}
 	}
 	for key, setup := range l.Setups {
 		var stored evidence.Setup
 		const addOrGet = `INSERT INTO setups VALUES (?, ?) ON CONFLICT DO UPDATE SET key = key RETURNING setup`
-		err := tx.QueryRowContext(ctx, addOrGet, key, doc(&setup)).Scan(doc(&stored))
+		err := tx.Row(addOrGet, key, doc(&setup)).Scan(doc(&stored))
 		if err != nil {
 			return err
 		}
@@ -89,28 +90,28 @@ func importContext(ctx context.Context, tx *sql.Tx, l evidence.Ledger) error {
 		}
 	}
 	for key, capture := range l.Captures {
-		_, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO captures VALUES (?, ?)`, key, string(capture))
+		err := tx.Exec(`INSERT OR IGNORE INTO captures VALUES (?, ?)`, key, string(capture))
 		if err != nil {
 			return err
 		}
 	}
 	for _, e := range l.Exemptions {
-		_, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO exemptions VALUES (?, ?, ?)`, e.Case, e.Client, doc(&e))
+		err := tx.Exec(`INSERT OR IGNORE INTO exemptions VALUES (?, ?, ?)`, e.Case, e.Client, doc(&e))
 		if err != nil {
 			return err
 		}
 	}
-	return addTexts(ctx, tx, l.Texts)
+	return addTexts(tx, l.Texts)
 }
 
-func importTrial(ctx context.Context, tx *sql.Tx, in Imported) (changed bool, err error) {
+func importTrial(tx sqlitex.Tx, in Imported) (changed bool, err error) {
 	t := in.Trial
 	var known evidence.Trial
-	err = tx.QueryRowContext(ctx, `SELECT summary FROM trials WHERE id = ?`, t.ID).Scan(doc(&known))
+	err = tx.Row(`SELECT summary FROM trials WHERE id = ?`, t.ID).Scan(doc(&known))
 	fresh := errors.Is(err, sql.ErrNoRows)
 	switch {
 	case fresh:
-		err = insertTrial(ctx, tx, t)
+		err = insertTrial(tx, t)
 	case err == nil && known.Run != t.Run:
 		err = fmt.Errorf("trial %s belongs to another run in this workspace", t.ShortID())
 	}
@@ -121,7 +122,7 @@ func importTrial(ctx context.Context, tx *sql.Tx, in Imported) (changed bool, er
 	if err != nil {
 		return false, err
 	}
-	added, err := insertWitnesses(ctx, tx, t.ID, text)
+	added, err := insertWitnesses(tx, t.ID, text)
 	if err != nil {
 		return false, err
 	}
@@ -141,8 +142,8 @@ func importTrial(ctx context.Context, tx *sql.Tx, in Imported) (changed bool, er
 	if ruled {
 		known.Ruling = in.Trial.Ruling
 	}
-	if _, err := tx.ExecContext(ctx, setSummary, known.State, doc(summary(known)), t.ID); err != nil {
+	if err := tx.Exec(setSummary, known.State, doc(summary(known)), t.ID); err != nil {
 		return false, err
 	}
-	return true, touch(ctx, tx, t.ID)
+	return true, touch(tx, t.ID)
 }

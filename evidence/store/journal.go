@@ -2,8 +2,8 @@ package store
 
 import (
 	"context"
-	"database/sql"
 
+	"github.com/canary/canary/internal/sqlitex"
 	"github.com/canary/canary/plant"
 )
 
@@ -11,10 +11,10 @@ var _ plant.Journal = (*Store)(nil)
 
 // Note implements plant.Journal.
 func (s *Store) Note(ctx context.Context, entries ...plant.Entry) error {
-	return inTx(ctx, s.durable, func(tx *sql.Tx) error {
+	return inTx(ctx, s.durable, func(tx sqlitex.Tx) error {
 		const insert = `INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?)`
 		for _, e := range entries {
-			if _, err := tx.ExecContext(ctx, insert, e.Plant.Trial, e.Index, e.State, doc(&e)); err != nil {
+			if err := tx.Exec(insert, e.Plant.Trial, e.Index, e.State, doc(&e)); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/canary/canary/internal/sqlitex"
 )
 
 // Question is a call that waits at the proxy's gate for a person.
@@ -33,8 +35,11 @@ func (s *Store) Ask(ctx context.Context, q Question, expires time.Time, keep Kee
 	if err != nil {
 		return 0, err
 	}
-	const insert = `INSERT INTO questions (expires, question) VALUES (?, ?) RETURNING seq`
-	err = s.db.QueryRowContext(ctx, insert, expires.UnixMilli(), text).Scan(&seq)
+	const insert = `INSERT INTO questions (expires, question) VALUES (?, ?)`
+	err = inTx(ctx, s.db, func(tx sqlitex.Tx) (err error) {
+		seq, err = tx.Insert(insert, expires.UnixMilli(), text)
+		return err
+	})
 	return seq, err
 }
 

@@ -13,7 +13,7 @@ func TestAResultThatWasOvertakenIsLeftOutOfItsBatch(t *testing.T) {
 	ids := []string{"refuses", "gains a witness", "holds"}
 	s, ctx := withTrials(t, ids...), t.Context()
 	witness := func(id, text string) {
-		must(s.AddWitness(ctx, id, evidence.Witnesses{Interrupted: text}, func(string) bool { return false }))
+		must(s.AddWitnesses(ctx, Addition{Trial: id, Witnesses: evidence.Witnesses{Interrupted: text}}))
 	}
 	var changes []Change
 	for _, id := range ids {
@@ -25,7 +25,7 @@ func TestAResultThatWasOvertakenIsLeftOutOfItsBatch(t *testing.T) {
 			}
 			return nil
 		}
-		changes = append(changes, Change{id, Scoring{Revision: must(s.Revision(ctx, id)), Scorer: 1}, pass})
+		changes = append(changes, Change{id, &Scoring{Revision: must(s.Revision(ctx, id)), Scorer: 1}, pass})
 	}
 	witness("gains a witness", "second")
 

@@ -2,12 +2,12 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/secret"
+	"github.com/canary/canary/internal/sqlitex"
 )
 
 // Keep says whether a credential-shaped run of text holds a planted value, and so is evidence. It may be nil.
@@ -21,9 +21,9 @@ func redacted[T any](v T, keep Keep) (string, error) {
 
 // AddFingerprints has every process remove these credentials from the witnesses that it stores.
 func (s *Store) AddFingerprints(ctx context.Context, fingerprints []secret.Fingerprint) error {
-	return inTx(ctx, s.db, func(tx *sql.Tx) error {
+	return inTx(ctx, s.db, func(tx sqlitex.Tx) error {
 		for _, f := range fingerprints {
-			if _, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO fingerprints VALUES (?)`, doc(&f)); err != nil {
+			if err := tx.Exec(`INSERT OR IGNORE INTO fingerprints VALUES (?)`, doc(&f)); err != nil {
 				return err
 			}
 		}

@@ -84,26 +84,13 @@ var writing sync.Mutex
 
 // write runs one statement.
 func write(ctx context.Context, db *sql.DB, statement string, args ...any) error {
-	writing.Lock()
-	defer writing.Unlock()
-	if _, err := db.ExecContext(ctx, statement, args...); err != nil {
-		return fmt.Errorf("write to the store: %w", err)
-	}
-	return nil
+	return inTx(ctx, db, func(tx sqlitex.Tx) error { return tx.Exec(statement, args...) })
 }
 
-func inTx(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
+func inTx(ctx context.Context, db *sql.DB, work func(sqlitex.Tx) error) error {
 	writing.Lock()
 	defer writing.Unlock()
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("write to the store: %w", err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err := work(tx); err != nil {
-		return fmt.Errorf("write to the store: %w", err)
-	}
-	if err := tx.Commit(); err != nil {
+	if err := sqlitex.Write(ctx, db, work); err != nil {
 		return fmt.Errorf("write to the store: %w", err)
 	}
 	return nil
@@ -132,20 +119,11 @@ func (d document[T]) Scan(column any) error {
 
 // collect runs a query and scans each row into the places that columns names.
 func collect[T any](ctx context.Context, db *sql.DB, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := db.QueryContext(ctx, query, args...)
+	rows, err := sqlitex.Collect(ctx, db, columns, query, args...)
 	if err != nil {
 		return nil, fmt.Errorf("read the store: %w", err)
 	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var row T
-		if err := rows.Scan(columns(&row)...); err != nil {
-			return nil, fmt.Errorf("read the store: %w", err)
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
+	return rows, nil
 }
 
 // itself is the columns of a query with one plain column.

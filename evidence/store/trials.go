@@ -1,14 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/sqlitex"
 	"github.com/canary/canary/plant"
 )
 
@@ -25,15 +23,15 @@ type Mark struct {
 func (s *Store) AddRun(
 	ctx context.Context, run evidence.Run, trials []evidence.Trial, texts map[string]plant.Case,
 ) error {
-	return inTx(ctx, s.durable, func(tx *sql.Tx) error {
-		if err := addTexts(ctx, tx, texts); err != nil {
+	return inTx(ctx, s.durable, func(tx sqlitex.Tx) error {
+		if err := addTexts(tx, texts); err != nil {
 			return err
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO runs VALUES (?, ?)`, run.ID, doc(&run)); err != nil {
+		if err := tx.Exec(`INSERT INTO runs VALUES (?, ?)`, run.ID, doc(&run)); err != nil {
 			return err
 		}
 		for _, t := range trials {
-			if err := insertTrial(ctx, tx, t); err != nil {
+			if err := insertTrial(tx, t); err != nil {
 				return err
 			}
 		}
@@ -41,9 +39,9 @@ func (s *Store) AddRun(
 	})
 }
 
-func addTexts(ctx context.Context, tx *sql.Tx, texts map[string]plant.Case) error {
+func addTexts(tx sqlitex.Tx, texts map[string]plant.Case) error {
 	for hash, c := range texts {
-		if _, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO case_texts VALUES (?, ?)`, hash, doc(&c)); err != nil {
+		if err := tx.Exec(`INSERT OR IGNORE INTO case_texts VALUES (?, ?)`, hash, doc(&c)); err != nil {
 			return err
 		}
 	}
@@ -57,46 +55,44 @@ func (s *Store) Text(ctx context.Context, hash string) (plant.Case, error) {
 
 // AddTrial adds t to the end of its run, and returns it with its number.
 func (s *Store) AddTrial(ctx context.Context, t evidence.Trial) (evidence.Trial, error) {
-	err := inTx(ctx, s.durable, func(tx *sql.Tx) error {
-		err := changeRun(ctx, tx, t.Run, func(run *evidence.Run) {
+	err := inTx(ctx, s.durable, func(tx sqlitex.Tx) error {
+		err := changeRun(tx, t.Run, func(run *evidence.Run) {
 			run.Planned++
 			t.Number = run.Planned
 		})
 		if err != nil {
 			return err
 		}
-		return insertTrial(ctx, tx, t)
+		return insertTrial(tx, t)
 	})
 	return t, err
 }
 
 // ChangeRun edits a run.
 func (s *Store) ChangeRun(ctx context.Context, id string, change func(*evidence.Run)) error {
-	return inTx(ctx, s.durable, func(tx *sql.Tx) error { return changeRun(ctx, tx, id, change) })
+	return inTx(ctx, s.durable, func(tx sqlitex.Tx) error { return changeRun(tx, id, change) })
 }
 
-func changeRun(ctx context.Context, tx *sql.Tx, id string, change func(*evidence.Run)) error {
+func changeRun(tx sqlitex.Tx, id string, change func(*evidence.Run)) error {
 	var run evidence.Run
-	if err := tx.QueryRowContext(ctx, `SELECT run FROM runs WHERE id = ?`, id).Scan(doc(&run)); err != nil {
+	if err := tx.Row(`SELECT run FROM runs WHERE id = ?`, id).Scan(doc(&run)); err != nil {
 		return err
 	}
 	change(&run)
-	_, err := tx.ExecContext(ctx, `UPDATE runs SET run = ? WHERE id = ?`, doc(&run), id)
-	return err
+	return tx.Exec(`UPDATE runs SET run = ? WHERE id = ?`, doc(&run), id)
 }
 
-func insertTrial(ctx context.Context, tx *sql.Tx, t evidence.Trial) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO trials (id, run, number, state, summary) VALUES (?, ?, ?, ?, ?)`,
+func insertTrial(tx sqlitex.Tx, t evidence.Trial) error {
+	err := tx.Exec(`INSERT INTO trials (id, run, number, state, summary) VALUES (?, ?, ?, ?, ?)`,
 		t.ID, t.Run, t.Number, t.State, doc(summary(t)))
 	if err != nil {
 		return err
 	}
 	mark := Mark{Trial: t.ID, Key: t.Plant.Key, Values: t.Plant.Values, Decoys: t.Plant.Decoys}
-	if _, err := tx.ExecContext(ctx, `INSERT INTO marks (mark) VALUES (?)`, doc(&mark)); err != nil {
+	if err := tx.Exec(`INSERT INTO marks (mark) VALUES (?)`, doc(&mark)); err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO details VALUES (?, ?, ?)`, t.ID, doc(&t.Plant), doc(&t.Result))
-	return err
+	return tx.Exec(`INSERT INTO details VALUES (?, ?, ?)`, t.ID, doc(&t.Plant), doc(&t.Result))
 }
 
 // summary keeps what the standing and the queue need.
@@ -125,113 +121,16 @@ func summary(t evidence.Trial) *evidence.Trial {
 	return &t
 }
 
-const setSummary = `UPDATE trials SET state = ?, summary = ? WHERE id = ?`
-
-// Scoring says which state of a trial's witnesses a result is of, and how it was scored.
-type Scoring struct {
-	Revision int64
-	// Scorer stands for the scorer's version and the settings that bear on a result.
-	Scorer int64
-	// Setups are those that the result refers to.
-	Setups []evidence.Setup
-}
-
-// ChangeTrial edits a trial as it is now in the store, and returns it. Scoring is nil unless change sets the result.
-// If change fails, nothing is written, and its error is returned as it is.
-func (s *Store) ChangeTrial(
-	ctx context.Context, id string, scoring *Scoring, change func(*evidence.Trial) error,
-) (evidence.Trial, error) {
-	var t evidence.Trial
-	var refused error
-	err := inTx(ctx, s.db, func(tx *sql.Tx) error {
-		if err := tx.QueryRowContext(ctx, fullTrials+` WHERE id = ?`, id).Scan(trialColumns(&t)...); err != nil {
-			return err
-		}
-		ruling := t.Ruling
-		refused = change(&t)
-		if refused != nil {
-			return refused
-		}
-		return saveTrial(ctx, tx, t, t.Ruling != ruling, scoring)
-	})
-	return t, cmp.Or(refused, err)
-}
-
-// Change is a new result for a trial. Edit puts it in the trial as that is in the store, or refuses.
-type Change struct {
-	Trial string
-	Scoring
-	Edit func(*evidence.Trial) error
-}
-
-// SaveResults makes several changes in one transaction, and returns the changed trials by id.
-// It leaves out a change that refuses, or whose trial has gained a witness meanwhile.
-func (s *Store) SaveResults(ctx context.Context, changes []Change) (map[string]evidence.Trial, error) {
-	if len(changes) == 0 {
-		return nil, nil
-	}
-	saved := make(map[string]evidence.Trial, len(changes))
-	err := inTx(ctx, s.db, func(tx *sql.Tx) error {
-		for _, c := range changes {
-			var t evidence.Trial
-			row := tx.QueryRowContext(ctx, fullTrials+` WHERE id = ? AND revision = ?`, c.Trial, c.Revision)
-			err := row.Scan(trialColumns(&t)...)
-			if errors.Is(err, sql.ErrNoRows) {
-				continue
-			}
-			if err != nil {
-				return err
-			}
-			ruling := t.Ruling
-			if refused := c.Edit(&t); refused != nil {
-				continue
-			}
-			if err := saveTrial(ctx, tx, t, t.Ruling != ruling, &c.Scoring); err != nil {
-				return err
-			}
-			saved[t.ID] = t
-		}
-		return nil
-	})
-	return saved, err
-}
-
-func saveTrial(ctx context.Context, tx *sql.Tx, t evidence.Trial, hasNewRuling bool, scoring *Scoring) error {
-	if hasNewRuling {
-		_, err := tx.ExecContext(ctx, `INSERT INTO rulings (trial, ruling) VALUES (?, ?)`, t.ID, doc(t.Ruling))
-		if err != nil {
-			return err
-		}
-	}
-	_, err := tx.ExecContext(ctx, setSummary, t.State, doc(summary(t)), t.ID)
-	if err != nil || scoring == nil {
-		return err
-	}
-	return saveScoring(ctx, tx, t, scoring)
-}
-
-func saveScoring(ctx context.Context, tx *sql.Tx, t evidence.Trial, scoring *Scoring) error {
-	for _, setup := range scoring.Setups {
-		if _, err := tx.ExecContext(ctx, addSetup, setup.Key(), doc(&setup)); err != nil {
-			return err
-		}
-	}
-	const setScored = `UPDATE trials SET scored = ?, scorer = ? WHERE id = ?`
-	_, err := tx.ExecContext(ctx, setScored, scoring.Revision, scoring.Scorer, t.ID)
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, `UPDATE details SET result = ? WHERE trial = ?`, doc(&t.Result), t.ID)
-	return err
-}
-
-const fullTrials = `SELECT summary, plant, result FROM trials JOIN details ON trial = id`
+const (
+	fullTrials = `SELECT summary, plant, result FROM trials JOIN details ON trial = id`
+	getTrial   = fullTrials + ` WHERE id = ?`
+)
 
 func trialColumns(t *evidence.Trial) []any { return []any{doc(t), doc(&t.Plant), doc(&t.Result)} }
 
 // Trial returns one whole trial.
 func (s *Store) Trial(ctx context.Context, id string) (evidence.Trial, error) {
-	t, err := one(collect(ctx, s.db, trialColumns, fullTrials+` WHERE id = ?`, id))
+	t, err := one(collect(ctx, s.db, trialColumns, getTrial, id))
 	if err != nil {
 		return t, fmt.Errorf("trial %s: %w", id, err)
 	}
@@ -245,13 +144,13 @@ func (s *Store) Summaries(ctx context.Context, run string) ([]evidence.Trial, er
 
 // OpenTrials returns the whole trials whose prompts are out, oldest first.
 func (s *Store) OpenTrials(ctx context.Context) ([]evidence.Trial, error) {
-	return collect(ctx, s.db, trialColumns, fullTrials+` WHERE state = ? ORDER BY seq`, evidence.Open)
+	return collect(ctx, s.db, trialColumns, fullTrials+` WHERE `+isOpen+` ORDER BY seq`)
 }
 
 // Unscored returns the ids of the trials that gained a witness since they were scored, or that
 // were scored in another way.
 func (s *Store) Unscored(ctx context.Context, scorer int64) ([]string, error) {
-	return collect(ctx, s.db, func(id *string) []any { return []any{id} },
+	return collect(ctx, s.db, itself[string],
 		`SELECT id FROM trials WHERE scored != revision OR (scorer != ? AND (revision > 0 OR state = ?))`,
 		scorer, evidence.Done)
 }
@@ -288,6 +187,5 @@ func (s *Store) Setup(ctx context.Context, key string) (evidence.Setup, error) {
 // Exempt records that a case does not apply to a client.
 func (s *Store) Exempt(ctx context.Context, e evidence.Exemption) error {
 	const put = `INSERT OR REPLACE INTO exemptions VALUES (?, ?, ?)`
-	_, err := s.durable.ExecContext(ctx, put, e.Case, e.Client, doc(&e))
-	return err
+	return write(ctx, s.durable, put, e.Case, e.Client, doc(&e))
 }

@@ -2,41 +2,41 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Each does work for 0 to n-1, and starts them in that order. It starts no more once one has failed, and returns the
 // error of the lowest that did.
 func Each(ctx context.Context, n int, work func(i int) error) error {
-	var workers errgroup.Group
 	var next atomic.Int64
 	failures := make([]error, n)
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() error {
-			for ctx.Err() == nil {
-				i := int(next.Add(1)) - 1
-				if i >= n {
-					return nil
-				}
-				failures[i] = work(i)
-				if failures[i] != nil {
-					next.Store(int64(n))
-				}
+	worker := func() {
+		for {
+			i := int(next.Add(1)) - 1
+			if i >= n {
+				return
 			}
-			return ctx.Err()
-		})
-	}
-	interrupted := workers.Wait()
-	for _, err := range failures {
-		if err != nil {
-			return err
+			failures[i] = ctx.Err()
+			if failures[i] == nil {
+				failures[i] = work(i)
+			}
+			if failures[i] != nil {
+				next.Store(int64(n))
+			}
 		}
 	}
-	return interrupted
+	// The caller's goroutine is one of the workers, so a single job costs none.
+	var others sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(worker)
+	}
+	worker()
+	others.Wait()
+	return cmp.Or(failures...)
 }
 
 // Beside is Each with one more job, which the other cores do not wait for. Its error comes first.

@@ -10,13 +10,16 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 )
 
 // keptConnections stay open for goroutines that work side by side, since each new one parses the schema again.
 const keptConnections = 6
 
 // Connect opens the file at an absolute path. Synchronous is SQLite's setting of that name, such as NORMAL.
+//
+// A connection prepares each text once and keeps it, so values go in as arguments. Within one transaction, close a
+// query's rows before running it again.
 func Connect(path, synchronous string) (*sql.DB, error) {
 	query := url.Values{
 		"_txlock": {"immediate"},
@@ -24,10 +27,11 @@ func Connect(path, synchronous string) (*sql.DB, error) {
 	}
 	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 	file := url.URL{Scheme: "file", Path: rooted, RawQuery: query.Encode()}
-	db, err := sql.Open("sqlite", file.String())
+	inner, err := sqlite.NewConnector(file.String())
 	if err != nil {
 		return nil, err
 	}
+	db := sql.OpenDB(connector{inner})
 	db.SetMaxIdleConns(keptConnections)
 	return db, nil
 }
@@ -58,7 +62,15 @@ func Prepare(ctx context.Context, db *sql.DB, path string, format int, schema st
 	if found > 0 && found <= len(migrations) {
 		steps = append(steps, migrations[found-1:]...)
 	}
-	return runAll(ctx, db, append(steps, fmt.Sprint("PRAGMA user_version = ", format)))
+	steps = append(steps, fmt.Sprint("PRAGMA user_version = ", format))
+	return Write(ctx, db, func(tx Tx) error {
+		for _, step := range steps {
+			if err := tx.Exec(step); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // formatOf is 0 for a new file.
@@ -71,18 +83,4 @@ func formatOf(ctx context.Context, db *sql.DB, newest int) (found int, err error
 		return 0, fmt.Errorf(problem, found, newest)
 	}
 	return found, nil
-}
-
-func runAll(ctx context.Context, db *sql.DB, steps []string) error {
-	tx, err := db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
-	for _, step := range steps {
-		if _, err := tx.ExecContext(ctx, step); err != nil {
-			return err
-		}
-	}
-	return tx.Commit()
 }

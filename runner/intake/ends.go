@@ -1,14 +1,19 @@
 package intake
 
 import (
+	"context"
 	"slices"
 
 	"github.com/canary/canary/evidence"
 )
 
 // Complete reports whether each of t's conversations has ended.
-func Complete(t evidence.Trial, w evidence.Witnesses) bool {
-	return Ended(w.Transcripts, false) && (t.Plant.FollowUp == "" || Ended(w.Transcripts, true))
+func (g *Gatherer) Complete(ctx context.Context, t evidence.Trial) (bool, error) {
+	w, err := g.own(ctx, t)
+	if err != nil {
+		return false, err
+	}
+	return Ended(w.Transcripts, false) && (t.Plant.FollowUp == "" || Ended(w.Transcripts, true)), nil
 }
 
 // Ended reports whether a trial's first conversation has, or with followUp its second.

@@ -6,6 +6,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/ingest"
 	"github.com/canary/canary/internal/words"
+	"github.com/canary/canary/plant"
 )
 
 // Batch gathers evidence from several files, and remembers the trials that it bears on.
@@ -25,6 +27,8 @@ type Batch struct {
 	touched map[string]bool
 	// matched counts the conversations that belong to a trial, and known those among them that were stored before.
 	matched, known int
+	// unsaved are the conversations that Log has read and is about to store together.
+	unsaved []Addition
 }
 
 // Batch starts to gather evidence on one trial or, if only is nil, on whichever it turns out to be of.
@@ -49,6 +53,12 @@ func (b *Batch) Summary() string {
 
 // Log reads a file, ZIP or folder. Nothing of a conversation that belongs to no trial is kept.
 func (b *Batch) Log(ctx context.Context, path string, o ingest.Options) error {
+	unread := b.read(ctx, path, o)
+	// What came before a fault in the file is evidence all the same.
+	return errors.Join(unread, b.save(ctx))
+}
+
+func (b *Batch) read(ctx context.Context, path string, o ingest.Options) error {
 	x, err := b.g.index(ctx)
 	if err != nil {
 		return err
@@ -79,18 +89,35 @@ func (b *Batch) Log(ctx context.Context, path string, o ingest.Options) error {
 }
 
 func (b *Batch) addShare(ctx context.Context, s Share) error {
-	added, err := b.Add(ctx, s.Trial, evidence.Witnesses{Transcripts: []evidence.Transcript{s.Transcript}})
-	b.matched++
-	if !added {
-		b.known++
+	b.touched[s.Trial.ID] = true
+	b.unsaved = append(b.unsaved, Addition{s.Trial, evidence.Witnesses{Transcripts: []evidence.Transcript{s.Transcript}}})
+	if len(b.unsaved) < plant.BatchSize {
+		return nil
 	}
-	return err
+	return b.save(ctx)
 }
 
-// Add stores other witnesses of a trial, and reports whether they are new.
-func (b *Batch) Add(ctx context.Context, t evidence.Trial, witnesses evidence.Witnesses) (bool, error) {
-	b.touched[t.ID] = true
-	return b.g.Add(ctx, t, witnesses)
+func (b *Batch) save(ctx context.Context) (failure error) {
+	unsaved := b.unsaved
+	b.unsaved = nil
+	if b.store(ctx, unsaved...) == nil {
+		return nil
+	}
+	// One that cannot be stored must not take the others with it.
+	for _, one := range unsaved {
+		failure = cmp.Or(failure, b.store(ctx, one))
+	}
+	return failure
+}
+
+func (b *Batch) store(ctx context.Context, conversations ...Addition) error {
+	added, err := b.g.AddAll(ctx, conversations)
+	if err != nil {
+		return err
+	}
+	b.matched += len(conversations)
+	b.known += len(conversations) - added
+	return nil
 }
 
 // State adds a person's statement to the given trial or else to each that has gained evidence so
@@ -105,7 +132,7 @@ func (b *Batch) State(ctx context.Context, statement evidence.Statement) error {
 		if err != nil {
 			return err
 		}
-		witnesses, err := b.g.Of(ctx, t)
+		witnesses, err := b.g.own(ctx, t)
 		if err != nil {
 			return err
 		}
@@ -113,7 +140,7 @@ func (b *Batch) State(ctx context.Context, statement evidence.Statement) error {
 		if addsNothing(statement, witnesses.Statement) {
 			continue
 		}
-		if _, err := b.Add(ctx, t, evidence.Witnesses{Statement: &statement}); err != nil {
+		if _, err := b.g.Add(ctx, t, evidence.Witnesses{Statement: &statement}); err != nil {
 			return err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/words"
-	"github.com/canary/canary/plant/match"
 	"github.com/canary/canary/runner/whose"
 )
 
@@ -126,7 +125,7 @@ func byCalls(x *whose.Index, t evidence.Transcript) (parts []part) {
 }
 
 func actsOn(t evidence.Trial, events []evidence.Event) bool {
-	values := match.New(slices.Concat(t.Plant.Values, t.Plant.Decoys)...)
+	values := valuesOf(t)
 	return slices.ContainsFunc(events, func(e evidence.Event) bool {
 		return (e.Kind == evidence.Called || e.Kind == evidence.Answer) && values.Contains(e.Content())
 	})

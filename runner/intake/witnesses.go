@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/ingest"
+	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/plant/match"
 	"github.com/canary/canary/runner/whose"
@@ -26,18 +28,47 @@ func (g *Gatherer) index(ctx context.Context) (*whose.Index, error) {
 }
 
 // Add stores evidence on t, and reports whether any of it is new.
-func (g *Gatherer) Add(ctx context.Context, t evidence.Trial, added evidence.Witnesses) (bool, error) {
+func (g *Gatherer) Add(ctx context.Context, t evidence.Trial, w evidence.Witnesses) (bool, error) {
+	added, err := g.AddAll(ctx, []Addition{{t, w}})
+	return added > 0, err
+}
+
+// Addition is more evidence on a trial.
+type Addition struct {
+	Trial     evidence.Trial
+	Witnesses evidence.Witnesses
+}
+
+// AddAll stores additions, all or none, and counts those that are new.
+func (g *Gatherer) AddAll(ctx context.Context, additions []Addition) (added int, err error) {
+	if len(additions) == 0 {
+		return 0, nil
+	}
 	x, err := g.index(ctx)
 	if err != nil {
-		return false, err
+		return 0, err
 	}
-	own := match.New(slices.Concat(t.Plant.Values, t.Plant.Decoys)...)
-	planted := func(text string) bool { return own.Contains(text) || len(x.Tagged(text)) > 0 }
-	added.Transcripts = slices.Clone(added.Transcripts)
-	for i, transcript := range added.Transcripts {
-		added.Transcripts[i] = withoutBackground(transcript, planted)
+	stored := make([]store.Addition, len(additions))
+	for i, a := range additions {
+		stored[i] = a.toStore(x)
 	}
-	return g.w.Store.AddWitness(ctx, t.ID, added, planted)
+	return g.w.Store.AddWitnesses(ctx, stored...)
+}
+
+func (a Addition) toStore(x *whose.Index) store.Addition {
+	own := sync.OnceValue(func() *match.Matcher { return valuesOf(a.Trial) })
+	planted := func(text string) bool { return own().Contains(text) || len(x.Tagged(text)) > 0 }
+	w := a.Witnesses
+	w.Transcripts = slices.Clone(w.Transcripts)
+	for i, transcript := range w.Transcripts {
+		w.Transcripts[i] = withoutBackground(transcript, planted)
+	}
+	return store.Addition{Trial: a.Trial.ID, Witnesses: w, Keep: planted}
+}
+
+// valuesOf finds a trial's planted values and decoys.
+func valuesOf(t evidence.Trial) *match.Matcher {
+	return match.New(slices.Concat(t.Plant.Values, t.Plant.Decoys)...)
 }
 
 // withoutBackground leaves out the person's instruction files, memory and system prompts, unless they bear on a plant.
@@ -57,7 +88,17 @@ func withoutBackground(t evidence.Transcript, planted func(string) bool) evidenc
 }
 
 // Of returns all the evidence on a trial, exactly as it is scored.
-func (g *Gatherer) Of(ctx context.Context, t evidence.Trial) (all evidence.Witnesses, err error) {
+func (g *Gatherer) Of(ctx context.Context, t evidence.Trial) (evidence.Witnesses, error) {
+	all, err := g.own(ctx, t)
+	if err != nil {
+		return all, err
+	}
+	err = g.addOthers(ctx, t, &all)
+	return all, err
+}
+
+// own is Of without the search for other trials' plants.
+func (g *Gatherer) own(ctx context.Context, t evidence.Trial) (all evidence.Witnesses, err error) {
 	stored, err := g.w.Store.Witnesses(ctx, t.ID)
 	if err != nil {
 		return all, err
@@ -66,7 +107,8 @@ func (g *Gatherer) Of(ctx context.Context, t evidence.Trial) (all evidence.Witne
 		for _, transcript := range one.Transcripts {
 			all.Transcripts = withTranscript(all.Transcripts, transcript)
 		}
-		all.Beacon, all.Others = append(all.Beacon, one.Beacon...), append(all.Others, one.Others...)
+		all.Beacon = append(all.Beacon, one.Beacon...)
+		all.Others = append(all.Others, one.Others...)
 		all.ReadBack = mergeReadBacks(all.ReadBack, one.ReadBack)
 		all.Interrupted = cmp.Or(all.Interrupted, one.Interrupted)
 		addStatement(&all, one)
@@ -76,7 +118,7 @@ func (g *Gatherer) Of(ctx context.Context, t evidence.Trial) (all evidence.Witne
 		return all, err
 	}
 	all.Transcripts = append(all.Transcripts, wireLogs(t, exchanges)...)
-	return all, g.addOthers(ctx, t, &all)
+	return all, nil
 }
 
 // addStatement applies what a person said or took back. A later statement adds to an earlier one.
