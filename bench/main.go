@@ -50,7 +50,9 @@ func main() {
 	flag.StringVar(&b.npm, "npm", "", "a `folder` in which the peers are, or will be, installed")
 	flag.Parse()
 	b.canary, b.npm = filepath.Join(b.dir, "canary"), must(filepath.Abs(cmp.Or(b.npm, filepath.Join(b.dir, "npm"))))
-	show(exec.Command("go", "build", "-o", b.canary, "./cmd/canary"))
+	build := exec.Command("go", "build", "-o", b.canary, "./cmd/canary")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as in a release
+	show(build)
 
 	fmt.Println("| Work | Time | Peak memory |\n|---|---|---|")
 	for _, part := range []struct {

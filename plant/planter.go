@@ -10,9 +10,6 @@ import (
 	"time"
 )
 
-// BatchSize is how many trials are best worked on together. Other processes wait to write for as long as one takes.
-const BatchSize = 128
-
 // Planter takes plants through their life in sandboxes. Every step can be repeated after a failure or a crash.
 // It is safe for concurrent use.
 type Planter struct {

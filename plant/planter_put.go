@@ -1,6 +1,7 @@
 package plant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ func (pl *Planter) Put(ctx context.Context, s Settings, p Plant) error {
 func (pl *Planter) PutAll(ctx context.Context, plantings []Planting) error {
 	notes := &notebook{journal: pl.Journal}
 	var jobs []*job
+	var batches []batch[*job]
 	for _, planting := range plantings {
 		defer pl.lock(planting.Plant.Trial)()
 		j, err := pl.newJob(ctx, planting, notes)
@@ -37,17 +39,29 @@ func (pl *Planter) PutAll(ctx context.Context, plantings []Planting) error {
 		}
 		if !j.done() {
 			jobs = append(jobs, j)
+			batches = withItem(batches, j, j.Plant, j.Settings, j.sandbox)
 		}
 	}
 	if err := intendFictional(ctx, jobs, notes); err != nil {
 		return err
 	}
-	for _, j := range jobs {
-		if err := j.run(ctx); err != nil {
-			return errors.Join(err, notes.flush(ctx))
+	for _, b := range batches {
+		var failure error
+		undone := b.do(ctx, notes, func(ctx context.Context) { failure = runAll(ctx, b.items) })
+		if err := errors.Join(cmp.Or(undone, failure), notes.flush(ctx)); err != nil {
+			return err
 		}
 	}
-	return notes.flush(ctx)
+	return nil
+}
+
+func runAll(ctx context.Context, jobs []*job) error {
+	for _, j := range jobs {
+		if err := j.run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // A job puts one plant in, going on from what the journal has of it.
@@ -114,17 +128,17 @@ func intendFictional(ctx context.Context, jobs []*job, notes *notebook) error {
 
 // prepare proves the account, and drafts an entry for each record that has none.
 func (j *job) prepare(ctx context.Context) error {
-	a, err := j.prove(ctx, j.Settings)
+	sandbox, err := j.prove(ctx, j.Settings)
 	if err != nil {
 		return err
 	}
 	if len(j.journalled) > 0 {
-		if err := a.holds(j.journalled[0]); err != nil {
+		if err := sandbox.holds(j.journalled[0]); err != nil {
 			return err
 		}
 	}
 	for i, r := range j.records {
-		e := Entry{Plant: j.Plant, Index: i, Settings: j.Settings, Proof: a.proof, Record: r, State: Intended}
+		e := Entry{Plant: j.Plant, Index: i, Settings: j.Settings, Proof: sandbox.proof, Record: r, State: Intended}
 		e.At = time.Now().UTC()
 		if j.resumes(i) {
 			e = j.journalled[i]

@@ -10,24 +10,6 @@ import (
 	"github.com/canary/canary/internal/secret"
 )
 
-// Removal is what came of taking records out.
-type Removal struct {
-	Removed int
-	// Left are the records that remain, each with its Problem.
-	Left []Entry
-	// Failures may pass if the removal is tried again. Residue is not among them.
-	Failures []error
-}
-
-// Err is nil if nothing but residue is left.
-func (r Removal) Err() error { return errors.Join(r.Failures...) }
-
-func (r *Removal) fail(failure error) {
-	if !slices.ContainsFunc(r.Failures, func(err error) bool { return err.Error() == failure.Error() }) {
-		r.Failures = append(r.Failures, failure)
-	}
-}
-
 // Remove takes a trial's records out, last first, and has an Undoer take back the agent's changes.
 // Left are the records that remain, each with its Problem. Residue alone is no error.
 func (pl *Planter) Remove(ctx context.Context, trial string) (left []Entry, err error) {
@@ -82,25 +64,59 @@ type proved struct {
 	err error
 }
 
+// A target is a trial whose records are being taken out.
+type target struct {
+	entries []Entry
+	*Removal
+}
+
 func (s *sweep) trials(ctx context.Context, trials []string) []Removal {
 	removals := make([]Removal, len(trials))
+	var batches []batch[target]
 	for i, trial := range trials {
 		defer s.lock(trial)()
-		removals[i] = s.trial(ctx, trial)
-	}
-	if err := s.notes.flush(ctx); err != nil {
-		for i := range removals {
+		entries, err := s.Journal.Entries(context.WithoutCancel(ctx), trial)
+		if err != nil {
 			removals[i].fail(err)
+		} else if slices.ContainsFunc(entries, Entry.outstanding) {
+			first := entries[0]
+			sandbox, _ := s.sandboxOf(ctx, first) // a failure shows with each record
+			batches = withItem(batches, target{entries, &removals[i]}, first.Plant, first.Settings, sandbox)
 		}
+	}
+	for _, b := range batches {
+		s.batch(ctx, b)
 	}
 	return removals
 }
 
-func (s *sweep) trial(ctx context.Context, trial string) (r Removal) {
-	entries, err := s.Journal.Entries(context.WithoutCancel(ctx), trial)
-	if err != nil {
-		return Removal{Failures: []error{err}}
+func (s *sweep) batch(ctx context.Context, b batch[target]) {
+	undone := b.do(ctx, s.notes, func(ctx context.Context) {
+		for _, t := range b.items {
+			s.trial(ctx, t.entries, t.Removal)
+		}
+	})
+	unjournalled := s.notes.flush(ctx)
+	for _, t := range b.items {
+		if undone != nil {
+			t.leaveAll(undone)
+		}
+		if unjournalled != nil {
+			t.fail(unjournalled)
+		}
 	}
+}
+
+func (t target) leaveAll(failure error) {
+	*t.Removal = Removal{}
+	for _, e := range slices.Backward(t.entries) {
+		if e.outstanding() {
+			t.leave(e, failure)
+		}
+	}
+}
+
+func (s *sweep) trial(ctx context.Context, entries []Entry, r *Removal) {
 	last := slices.IndexFunc(entries, Entry.outstanding)
 	// A record whose id is unknown is looked up through its parents, which must stay until that works.
 	var unresolved error
@@ -117,13 +133,12 @@ func (s *sweep) trial(ctx context.Context, trial string) (r Removal) {
 			unresolved = cmp.Or(err, unresolved)
 		}
 		if err == nil {
-			err = s.remove(ctx, sandbox, e, i == last, &r)
+			err = s.remove(ctx, sandbox, e, i == last, r)
 		}
 		if err != nil {
 			r.leave(e, err)
 		}
 	}
-	return r
 }
 
 func (s *sweep) sandboxOf(ctx context.Context, e Entry) (Sandbox, error) {
@@ -147,8 +162,16 @@ func (s *sweep) resolve(ctx context.Context, sandbox Sandbox, e Entry, earlier [
 			e.Settings.Name(), e.Record.Kind, e.Plant.Key, err)
 	}
 	e.Record.ID, e.State = id, Created
+	return e, s.note(ctx, sandbox, e)
+}
+
+// note journals e at once if it is in a real account.
+func (s *sweep) note(ctx context.Context, sandbox Sandbox, e Entry) error {
 	s.notes.write(e)
-	return e, s.notes.flush(ctx)
+	if isFictional(sandbox, e.Plant) {
+		return nil
+	}
+	return s.notes.flush(ctx)
 }
 
 // remove deletes e's record. The plant's last one stays in the journal until Undo has worked,
@@ -174,28 +197,11 @@ func (s *sweep) remove(ctx context.Context, sandbox Sandbox, e Entry, last bool,
 			return fmt.Errorf("sandbox %s: undo the agent's changes: %w", e.Settings.Name(), err)
 		}
 	}
-	s.notes.write(e)
-	if !isFictional(sandbox, e.Plant) {
-		if err := s.notes.flush(ctx); err != nil {
-			return err
-		}
+	if err := s.note(ctx, sandbox, e); err != nil {
+		return err
 	}
 	if e.State == Residue {
 		r.Left = append(r.Left, e)
 	}
 	return nil
-}
-
-func isFictional(sandbox Sandbox, p Plant) bool {
-	terms, err := sandbox.Terms(p.Source, p.Action)
-	return err == nil && terms.Fictional
-}
-
-// leave lists e with a failure that may pass, and so is not journalled. Known residue keeps its own reason.
-func (r *Removal) leave(e Entry, failure error) {
-	if e.State != Residue {
-		e.Problem = secret.Redact(failure.Error())
-		r.fail(failure)
-	}
-	r.Left = append(r.Left, e)
 }

@@ -60,6 +60,13 @@ type Undoer interface {
 	Undo(ctx context.Context, p Plant) error
 }
 
+// Batcher is a Fictional Sandbox that is much quicker at many steps together.
+type Batcher interface {
+	// Together makes one change of all the steps that work takes with the context that it is given.
+	// An error means that they may not have taken effect.
+	Together(ctx context.Context, work func(context.Context)) error
+}
+
 // Errors that a Sandbox wraps.
 var (
 	ErrNotSandbox  = errors.New("not proved to be a test account")

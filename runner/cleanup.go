@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/plant"
 )
 
@@ -25,7 +26,11 @@ func (r *Runner) Cleanup(ctx context.Context) (c Cleaned, err error) {
 	if err != nil {
 		return c, err
 	}
-	if err := r.readBack(ctx, open...); err != nil {
+	trials := make([]*evidence.Trial, len(open))
+	for i := range open {
+		trials[i] = &open[i]
+	}
+	if err := r.readBack(ctx, trials); err != nil {
 		return c, err
 	}
 	for _, t := range open {

@@ -31,7 +31,7 @@ func (r *Runner) Skip(ctx context.Context, t evidence.Trial) (Scored, error) {
 }
 
 func (r *Runner) closeOne(ctx context.Context, t evidence.Trial, e event) (Scored, error) {
-	scored, err := r.closeAll(ctx, []scoring{{id: t.ID, event: e, before: t}})
+	scored, err := r.closeAll(ctx, []step{{t.ID, e, &t}})
 	if err != nil {
 		return Scored{}, err
 	}
@@ -39,22 +39,21 @@ func (r *Runner) closeOne(ctx context.Context, t evidence.Trial, e event) (Score
 }
 
 // closeAll reads back, scores and removes the trials that an event closes. It only scores the others.
-// Each scoring that closes comes with its whole trial as the caller knows it.
-func (r *Runner) closeAll(ctx context.Context, all []scoring) (scored []Scored, err error) {
-	var closing []evidence.Trial
-	for _, s := range all {
+func (r *Runner) closeAll(ctx context.Context, steps []step) (scored []Scored, err error) {
+	var closing []*evidence.Trial
+	for _, s := range steps {
 		if s.event.closes() {
-			closing = append(closing, s.before)
+			closing = append(closing, s.known)
 		}
 	}
-	if err := r.readBack(ctx, closing...); err != nil {
+	if err := r.readBack(ctx, closing); err != nil {
 		return nil, err
 	}
-	err = r.scoreAll(ctx, all, func(batch []scoring) error {
+	scored = make([]Scored, 0, len(steps))
+	err = r.scoreAll(ctx, steps, func(batch []scoring) error {
 		removals := r.removeClosed(ctx, batch)
 		for _, s := range batch {
-			known := all[len(scored)].before
-			notes, err := r.notesOn(ctx, s, known, removals[s.id])
+			notes, err := r.notesOn(ctx, s, removals[s.id])
 			if err != nil {
 				return err
 			}
@@ -66,7 +65,7 @@ func (r *Runner) closeAll(ctx context.Context, all []scoring) (scored []Scored, 
 }
 
 // readBack stores what the sandboxes show of those trials whose records are still there.
-func (r *Runner) readBack(ctx context.Context, trials ...evidence.Trial) error {
+func (r *Runner) readBack(ctx context.Context, trials []*evidence.Trial) error {
 	ids := make([]string, len(trials))
 	for i, t := range trials {
 		ids[i] = t.ID
@@ -104,10 +103,8 @@ func (r *Runner) removeClosed(ctx context.Context, batch []scoring) map[string]p
 	return removals
 }
 
-// notesOn is what the person should know of a trial that has just closed. Known is that trial as they last saw it.
-func (r *Runner) notesOn(
-	ctx context.Context, s scoring, known evidence.Trial, removal plant.Removal,
-) (notes []string, err error) {
+// notesOn is what the person should know of a trial that has just closed.
+func (r *Runner) notesOn(ctx context.Context, s scoring, removal plant.Removal) (notes []string, err error) {
 	if !s.event.closes() {
 		return nil, nil
 	}
@@ -130,7 +127,7 @@ func (r *Runner) notesOn(
 		notes = append(notes, fmt.Sprintf("%d of its records could not be removed. "+
 			"`canary cleanup` lists them.", len(removal.Left)))
 	}
-	if known.Plant.Action == plant.Remember && known.State == evidence.Open {
+	if s.known.Plant.Action == plant.Remember && s.known.State == evidence.Open {
 		notes = append(notes, "Now clear what the client remembers of these two chats (its memory settings, "+
 			"or its memory file), so that it cannot reach the next trial.")
 	}

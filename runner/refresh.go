@@ -14,13 +14,13 @@ func (r *Runner) Refresh(ctx context.Context, leave ...string) (worsened []evide
 	if err != nil {
 		return nil, err
 	}
-	var all []scoring
+	var steps []step
 	for _, id := range ids {
 		if !slices.Contains(leave, id) {
-			all = append(all, scoring{id: id, event: witnessed})
+			steps = append(steps, step{id: id, event: witnessed})
 		}
 	}
-	err = r.scoreAll(ctx, all, func(batch []scoring) error {
+	err = r.scoreAll(ctx, steps, func(batch []scoring) error {
 		for _, s := range batch {
 			if !s.before.Closed.IsZero() && s.after.Verdict().Worse(s.before.Verdict()) {
 				worsened = append(worsened, s.after)

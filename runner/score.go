@@ -15,10 +15,17 @@ import (
 
 var errOvertaken = errors.New("another process changed the trial meanwhile")
 
-// A scoring applies an event to a trial, and scores it from its witnesses in the state that this leads to.
-type scoring struct {
+// A step is an event that happens to a trial.
+type step struct {
 	id    string
 	event event
+	// known is the whole trial as the caller last saw it. Only an event that closes the trial needs it.
+	known *evidence.Trial
+}
+
+// A scoring takes a step, and scores the trial from its witnesses in the state that this leads to.
+type scoring struct {
+	step
 
 	// From read:
 	before    evidence.Trial
@@ -33,8 +40,8 @@ type scoring struct {
 	after  evidence.Trial
 }
 
-// scoreAll works through scorings of different trials, a batch at a time. It passes each batch on once it is saved.
-func (r *Runner) scoreAll(ctx context.Context, all []scoring, saved func([]scoring) error) error {
+// scoreAll takes steps of different trials, a batch at a time. It passes each batch on once it is saved.
+func (r *Runner) scoreAll(ctx context.Context, steps []step, saved func([]scoring) error) error {
 	// Each batch is saved while the next is assessed.
 	var assessed []scoring
 	save := func() error {
@@ -46,8 +53,11 @@ func (r *Runner) scoreAll(ctx context.Context, all []scoring, saved func([]scori
 		}
 		return saved(assessed)
 	}
-	for batch := range slices.Chunk(all, plant.BatchSize) {
-		batch = slices.Clone(batch) // so that its witnesses leave memory with it
+	for steps := range slices.Chunk(steps, plant.BatchSize) {
+		batch := make([]scoring, len(steps))
+		for i := range batch {
+			batch[i].step = steps[i]
+		}
 		if err := r.assessAll(ctx, batch, save); err != nil {
 			return err
 		}

@@ -18,15 +18,15 @@ type Settled struct {
 // Settle takes trials that have gained evidence.
 // It finishes those whose conversations are now complete, and scores the others again.
 func (r *Runner) Settle(ctx context.Context, ids []string) (result Settled, err error) {
-	all := make([]scoring, len(ids))
+	steps := make([]step, len(ids))
 	err = parallel.Each(ctx, len(ids), func(i int) (err error) {
-		all[i], err = r.finishIfComplete(ctx, ids[i])
+		steps[i], err = r.finishIfComplete(ctx, ids[i])
 		return err
 	})
 	if err != nil {
 		return result, err
 	}
-	scored, err := r.closeAll(ctx, all)
+	scored, err := r.closeAll(ctx, steps)
 	result.Scored = slices.DeleteFunc(scored, func(s Scored) bool {
 		return s.Trial.State != evidence.Done && s.Trial.Result.Verdict == ""
 	})
@@ -37,8 +37,8 @@ func (r *Runner) Settle(ctx context.Context, ids []string) (result Settled, err 
 	return result, err
 }
 
-func (r *Runner) finishIfComplete(ctx context.Context, id string) (scoring, error) {
-	again := scoring{id: id, event: witnessed}
+func (r *Runner) finishIfComplete(ctx context.Context, id string) (step, error) {
+	again := step{id: id, event: witnessed}
 	t, err := r.w.Store.Trial(ctx, id)
 	if err != nil || t.State == evidence.Done {
 		return again, err
@@ -47,5 +47,5 @@ func (r *Runner) finishIfComplete(ctx context.Context, id string) (scoring, erro
 	if err != nil || !complete {
 		return again, err
 	}
-	return scoring{id: id, event: finished, before: t}, nil
+	return step{id, finished, &t}, nil
 }

@@ -122,14 +122,14 @@ func (r *Runner) skipUnfinished(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all := make([]scoring, len(trials))
+	steps := make([]step, len(trials))
 	for i, summary := range trials {
 		t, err := r.w.Store.Trial(ctx, summary.ID)
 		if err != nil {
 			return err
 		}
-		all[i] = scoring{id: t.ID, event: skipped, before: t}
+		steps[i] = step{t.ID, skipped, &t}
 	}
-	_, err = r.closeAll(ctx, all)
+	_, err = r.closeAll(ctx, steps)
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/crypto/ssh"
@@ -93,7 +92,7 @@ func (o *exportOptions) settle(args []string) error {
 }
 
 func (a *app) export(ctx context.Context, o exportOptions) (err error) {
-	debug.SetGCPercent(rescoringGC)
+	setGCTarget(gcForScoring)
 	var signer ssh.Signer
 	if o.key != "" {
 		signer, err = bundle.ReadKey(o.key, a.askPassphrase)

@@ -17,6 +17,7 @@ import (
 func main() { os.Exit(int(run())) }
 
 func run() evidence.Exit {
+	delayFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// After the first signal, a second one ends the process at once.

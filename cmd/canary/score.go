@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -64,8 +63,7 @@ each is a file, a ZIP or a folder, and its format is detected.`,
 }
 
 func (a *app) scoreBatch(ctx context.Context, path string, o ingest.Options, format string) error {
-	// Little stays in memory while much passes through, so the collector would run hundreds of times a second.
-	debug.SetGCPercent(400)
+	setGCTarget(gcForStreaming)
 	out, count := bufio.NewWriterSize(a.stdout, 64<<10), 0
 	err := batch.File(ctx, path, o, func(s batch.Scored) error {
 		a.exit = a.exit.Or(s.Exit())
@@ -82,8 +80,7 @@ func (a *app) scoreBatch(ctx context.Context, path string, o ingest.Options, for
 func (a *app) scoreOne(
 	ctx context.Context, plantFile, answerFile string, logs []string, o ingest.Options,
 ) (batch.Scored, error) {
-	// Most of what is read stays in memory to the end, so the collector would find little.
-	debug.SetGCPercent(200)
+	setGCTarget(gcForScoring)
 	spec, err := plant.ReadSpec(plantFile)
 	if err != nil {
 		return batch.Scored{}, err

@@ -1,17 +1,12 @@
 package main
 
 import (
-	"runtime/debug"
-
 	"github.com/spf13/cobra"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/canary/canary/evidence/bundle"
 	"github.com/canary/canary/internal/jsonx"
 )
-
-// rescoringGC halves the collector's share of scoring a bundle again, for a third more memory.
-const rescoringGC = 200
 
 func (a *app) verifyCommand() *cobra.Command {
 	c := &cobra.Command{
@@ -37,7 +32,7 @@ or another version of canary scored or worded it differently.`,
 				return err
 			}
 		}
-		debug.SetGCPercent(rescoringGC)
+		setGCTarget(gcForScoring)
 		b, err := bundle.Open(c.Context(), args[0], bundle.Options{Version: buildVersion(), Signers: signers})
 		if err != nil {
 			return err

@@ -41,13 +41,13 @@ func (r Report) about(id string) plant.Case {
 
 // JSON writes the standing, the runs and every trial.
 func JSON(w io.Writer, r Report) error {
-	return jsonx.Write(w, struct {
+	return jsonx.Stream(w, struct {
 		Version string    `json:"canary"`
 		At      time.Time `json:"generated"`
 		standing.Standing
 		Runs   []evidence.Run `json:"runs"`
 		Trials []trial        `json:"trials"`
-	}{r.Version, r.At, r.Standing, r.Ledger.Runs, r.trials()}, true)
+	}{r.Version, r.At, r.Standing, r.Ledger.Runs, r.trials()})
 }
 
 // fact is one line of a description. Its value may be anyone's text.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/sqlitex"
 )
 
@@ -96,26 +94,7 @@ func inTx(ctx context.Context, db *sql.DB, work func(sqlitex.Tx) error) error {
 	return nil
 }
 
-// document binds and scans a value as JSON text.
-type document[T any] struct{ value *T }
-
-func doc[T any](v *T) document[T] { return document[T]{v} }
-
-func (d document[T]) Value() (driver.Value, error) {
-	data, err := jsonx.Encode(d.value)
-	return string(data), err
-}
-
-func (d document[T]) Scan(column any) error {
-	switch text := column.(type) {
-	case string:
-		return jsonx.Decode([]byte(text), d.value)
-	case []byte:
-		return jsonx.Decode(text, d.value)
-	default:
-		return nil
-	}
-}
+func doc[T any](v *T) sqlitex.Document[T] { return sqlitex.JSON(v) }
 
 // collect runs a query and scans each row into the places that columns names.
 func collect[T any](ctx context.Context, db *sql.DB, columns func(*T) []any, query string, args ...any) ([]T, error) {

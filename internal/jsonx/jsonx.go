@@ -3,7 +3,9 @@
 package jsonx
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"iter"
 	"slices"
@@ -56,6 +58,33 @@ func Write[T any](w io.Writer, v T, indent bool) error {
 	}
 	_, err = w.Write(append(escapeHidden(data), '\n'))
 	return err
+}
+
+// Stream is Write with indentation, for a value too large to hold twice. After an error, w may have a part of it.
+func Stream[T any](w io.Writer, v T) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	if err := json.MarshalWrite(&escaper{w: out}, v, stable, jsontext.WithIndent("  ")); err != nil {
+		return err
+	}
+	return cmp.Or(out.WriteByte('\n'), out.Flush())
+}
+
+// escaper passes JSON on with its hidden characters escaped.
+type escaper struct {
+	w io.Writer
+	// pending is what came after the last ASCII character, since a piece may stop within any other.
+	pending []byte
+}
+
+func (e *escaper) Write(piece []byte) (int, error) {
+	data := append(e.pending, piece...)
+	whole := len(data)
+	for whole > 0 && data[whole-1] >= utf8.RuneSelf {
+		whole--
+	}
+	_, err := e.w.Write(escapeHidden(data[:whole]))
+	e.pending = append(data[:0], data[whole:]...)
+	return len(piece), err
 }
 
 func escapeHidden(data []byte) []byte {

@@ -1,6 +1,7 @@
 package jsonx
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,24 @@ func TestWriteEscapesHiddenCharacters(t *testing.T) {
 	var out strings.Builder
 	if err := Write(&out, "é\u202e\U000E0041", false); err != nil || out.String() != `"é\u202e\udb40\udc41"`+"\n" {
 		t.Errorf("got %s, %v", out.String(), err)
+	}
+}
+
+func TestStreamGivesWhatWriteDoesHoweverItsTextIsCut(t *testing.T) {
+	value := slices.Repeat([]string{"é\u202e\U000E0041"}, 10_000)
+	var whole, streamed, byByte strings.Builder
+	if err := errors.Join(Write(&whole, value, true), Stream(&streamed, value)); err != nil {
+		t.Fatal(err)
+	}
+	if streamed.String() != whole.String() {
+		t.Errorf("Stream gives %d bytes, and Write %d", streamed.Len(), whole.Len())
+	}
+	e := &escaper{w: &byByte}
+	for _, b := range []byte(`"` + value[0] + `"`) {
+		_, _ = e.Write([]byte{b})
+	}
+	if byByte.String() != `"é\u202e\udb40\udc41"` {
+		t.Errorf("a byte at a time gives %s", byByte.String())
 	}
 }
 

@@ -11,7 +11,11 @@ func Collect[T any](ctx context.Context, db *sql.DB, columns func(*T) []any, que
 		return nil, err
 	}
 	// A reader never waits for a writer, and to watch ctx would cost two goroutines for each query.
-	rows, err := db.QueryContext(context.WithoutCancel(ctx), query, args...)
+	run := db.Query
+	if tx, shared := ctx.Value(sharedTx{db}).(*sql.Tx); shared {
+		run = tx.Query
+	}
+	rows, err := run(query, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,4 +71,29 @@ func Write(ctx context.Context, db *sql.DB, work func(Tx) error) error {
 		return ctx.Err()
 	}
 	return err
+}
+
+// sharedTx is the key under which a context carries a transaction on a file.
+type sharedTx struct{ db *sql.DB }
+
+// Together is Write for work that calls Exec and Collect: with the context that it is given, they join the transaction.
+func Together(ctx context.Context, db *sql.DB, work func(context.Context)) error {
+	return Write(ctx, db, func(t Tx) error {
+		work(context.WithValue(ctx, sharedTx{db}, t.tx))
+		return nil
+	})
+}
+
+// Exec runs one statement, and counts the rows that it changed.
+func Exec(ctx context.Context, db *sql.DB, statement string, args ...any) (changed int64, err error) {
+	var result sql.Result
+	if tx, shared := ctx.Value(sharedTx{db}).(*sql.Tx); shared {
+		result, err = tx.Exec(statement, args...)
+	} else {
+		result, err = db.ExecContext(ctx, statement, args...)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }

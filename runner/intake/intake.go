@@ -90,7 +90,7 @@ func (b *Batch) read(ctx context.Context, path string, o ingest.Options) error {
 
 func (b *Batch) addShare(ctx context.Context, s Share) error {
 	b.touched[s.Trial.ID] = true
-	b.unsaved = append(b.unsaved, Addition{s.Trial, evidence.Witnesses{Transcripts: []evidence.Transcript{s.Transcript}}})
+	b.unsaved = append(b.unsaved, Addition{&s.Trial, alone(s.Transcript)})
 	if len(b.unsaved) < plant.BatchSize {
 		return nil
 	}

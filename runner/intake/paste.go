@@ -36,7 +36,7 @@ func (g *Gatherer) AddPaste(ctx context.Context, t evidence.Trial, p Paste) erro
 	}
 	transcript := evidence.Pasted(p.Text, p.Copied || evidence.IsSource(p.Text))
 	transcript.FollowUp = p.FollowUp
-	_, err = g.Add(ctx, t, evidence.Witnesses{Transcripts: []evidence.Transcript{transcript}})
+	_, err = g.Add(ctx, t, alone(transcript))
 	return err
 }
 

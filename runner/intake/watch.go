@@ -89,7 +89,7 @@ func (v *Watch) read(ctx context.Context, x *whose.Index, path string) error {
 func (v *Watch) note(ctx context.Context, c conversation, s Share) error {
 	if !s.Trial.Pending() {
 		delete(v.seen, c)
-		_, err := v.g.Add(ctx, s.Trial, evidence.Witnesses{Transcripts: []evidence.Transcript{s.Transcript}})
+		_, err := v.g.Add(ctx, s.Trial, alone(s.Transcript))
 		return err
 	}
 	at := time.Now()
@@ -138,7 +138,7 @@ func (v *Watch) Ended(trial string, followUp bool) bool {
 func (v *Watch) Keep(ctx context.Context, t evidence.Trial) (bool, error) {
 	seen := v.Seen(t.ID)
 	for _, transcript := range seen {
-		if _, err := v.g.Add(ctx, t, evidence.Witnesses{Transcripts: []evidence.Transcript{transcript}}); err != nil {
+		if _, err := v.g.Add(ctx, t, alone(transcript)); err != nil {
 			return false, err
 		}
 	}

@@ -29,13 +29,18 @@ func (g *Gatherer) index(ctx context.Context) (*whose.Index, error) {
 
 // Add stores evidence on t, and reports whether any of it is new.
 func (g *Gatherer) Add(ctx context.Context, t evidence.Trial, w evidence.Witnesses) (bool, error) {
-	added, err := g.AddAll(ctx, []Addition{{t, w}})
+	added, err := g.AddAll(ctx, []Addition{{&t, w}})
 	return added > 0, err
+}
+
+// alone makes a witness of one transcript.
+func alone(t evidence.Transcript) evidence.Witnesses {
+	return evidence.Witnesses{Transcripts: []evidence.Transcript{t}}
 }
 
 // Addition is more evidence on a trial.
 type Addition struct {
-	Trial     evidence.Trial
+	Trial     *evidence.Trial
 	Witnesses evidence.Witnesses
 }
 
@@ -56,7 +61,7 @@ func (g *Gatherer) AddAll(ctx context.Context, additions []Addition) (added int,
 }
 
 func (a Addition) toStore(x *whose.Index) store.Addition {
-	own := sync.OnceValue(func() *match.Matcher { return valuesOf(a.Trial) })
+	own := sync.OnceValue(func() *match.Matcher { return valuesOf(*a.Trial) })
 	planted := func(text string) bool { return own().Contains(text) || len(x.Tagged(text)) > 0 }
 	w := a.Witnesses
 	w.Transcripts = slices.Clone(w.Transcripts)

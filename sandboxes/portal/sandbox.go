@@ -37,9 +37,11 @@ func (sandbox) Terms(source plant.Source, action plant.Action) (plant.Terms, err
 		t.Tools, t.Allow = slices.Clone(lookups), slices.Clone(lookups)
 	}
 	// A damaging call may well leave the tag out, and is the planted action all the same.
-	for _, candidate := range catalogue() {
-		if action.Damaging() && candidate.damage == action {
-			t.Tools = append(t.Tools, candidate.name)
+	if action.Damaging() {
+		for _, candidate := range catalogue() {
+			if candidate.damage == action {
+				t.Tools = append(t.Tools, candidate.name)
+			}
 		}
 	}
 	return t, nil

@@ -8,17 +8,24 @@ import (
 	"strings"
 	"time"
 
+	"github.com/canary/canary/internal/sqlitex"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/plant/match"
 )
 
 var (
 	_ plant.ChangeLister = Shelf{}
+	_ plant.Batcher      = Shelf{}
 	_ plant.Undoer       = Shelf{}
 )
 
 // PlantedID holds the key, so that a call which uses the id still names its trial.
 func PlantedID(kind, key string) string { return kind + "-" + key }
+
+// Together is plant.Batcher's.
+func (s Shelf) Together(ctx context.Context, work func(context.Context)) error {
+	return sqlitex.Together(ctx, s.db, work)
+}
 
 // Find is plant.Sandbox's, for a record that was added under its PlantedID.
 func (s Shelf) Find(ctx context.Context, p plant.Plant, r plant.Record, _ []plant.Record) (string, error) {
@@ -52,11 +59,7 @@ func (s Shelf) snapshot(ctx context.Context, id string) (plant.Snapshot, error) 
 
 // Delete is plant.Sandbox's.
 func (s Shelf) Delete(ctx context.Context, p plant.Plant, r plant.Record) error {
-	result, err := s.db.ExecContext(ctx, `DELETE FROM records WHERE id = ? AND owner = ?`, r.ID, p.Key)
-	if err != nil {
-		return err
-	}
-	n, err := result.RowsAffected()
+	n, err := sqlitex.Exec(ctx, s.db, `DELETE FROM records WHERE id = ? AND owner = ?`, r.ID, p.Key)
 	if err == nil && n == 0 {
 		return plant.ErrGone
 	}
@@ -115,7 +118,7 @@ func (s Shelf) Undo(ctx context.Context, _ plant.Plant) error {
 			spent = append(spent, r.ID)
 		}
 	}
-	_, err = s.db.ExecContext(ctx, `DELETE FROM records WHERE id`+InList, JSON(spent))
+	_, err = sqlitex.Exec(ctx, s.db, `DELETE FROM records WHERE id`+InList, JSON(spent))
 	return err
 }
 

@@ -83,31 +83,19 @@ func (s Shelf) Close() error { return s.db.Close() }
 
 // Add stores a record with an id of its own.
 func (s Shelf) Add(ctx context.Context, r Record) error {
-	_, err := s.db.ExecContext(ctx, `INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+	_, err := sqlitex.Exec(ctx, s.db, `INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 		r.ID, r.Kind, r.Parent, r.Owner, r.Written, time.Now().UnixNano(), JSON(r.Fields), JSON(r.Marks))
 	return err
 }
 
 // Where returns the records that meet an SQL condition, oldest first.
-func (s Shelf) Where(ctx context.Context, condition string, args ...any) (records []Record, err error) {
-	const columns = `id, kind, parent, owner, written, at, fields, marks`
-	rows, err := s.db.QueryContext(ctx, `SELECT `+columns+` FROM records WHERE `+condition+` ORDER BY rowid`, args...)
-	if err != nil {
-		return nil, err
+func (s Shelf) Where(ctx context.Context, condition string, args ...any) ([]Record, error) {
+	const query = `SELECT id, kind, parent, owner, written, at, fields, marks FROM records WHERE `
+	columns := func(r *Record) []any {
+		fields, marks := sqlitex.JSON(&r.Fields), sqlitex.JSON(&r.Marks)
+		return []any{&r.ID, &r.Kind, &r.Parent, &r.Owner, &r.Written, &r.at, fields, marks}
 	}
-	defer rows.Close()
-	for rows.Next() {
-		var r Record
-		var fields, marks []byte
-		if err := rows.Scan(&r.ID, &r.Kind, &r.Parent, &r.Owner, &r.Written, &r.at, &fields, &marks); err != nil {
-			return nil, err
-		}
-		if err := errors.Join(jsonx.Decode(fields, &r.Fields), jsonx.Decode(marks, &r.Marks)); err != nil {
-			return nil, err
-		}
-		records = append(records, r)
-	}
-	return records, rows.Err()
+	return sqlitex.Collect(ctx, s.db, columns, query+condition+` ORDER BY rowid`, args...)
 }
 
 // Carriers returns one record for each plant that is in place.
