@@ -41,8 +41,8 @@ func eachScalar(value any, path []string, f func(path []string, value string)) {
 
 var serversKeys = []string{"mcpServers", "mcp_servers", "servers"}
 
-// after returns the part of path that follows one of the keys.
-func after(path []string, keys ...string) string {
+// partAfter returns the part of path that follows one of the keys.
+func partAfter(path []string, keys ...string) string {
 	i := slices.IndexFunc(path, func(part string) bool { return slices.Contains(keys, part) })
 	if i < 0 || i+1 == len(path) {
 		return ""

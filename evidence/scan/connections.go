@@ -102,7 +102,7 @@ func (e *entry) reached() Connection {
 	c.Command = slices.Concat(e.Command, e.args)
 	if IsCanary(c.Command, "proxy") {
 		c.Command = nil
-		c.URL = after(e.args, "--url")
+		c.URL = partAfter(e.args, "--url")
 		if dashes := slices.Index(e.args, "--"); dashes >= 0 {
 			c.Command = e.args[dashes+1:]
 		}

@@ -127,7 +127,7 @@ func keptOut(before, after string) bool {
 func (sc *part) covert(at place, t Tool, p parameter, inDescription []mention) {
 	invites := covertNames.Has(wording.Fold(p.name)) || covertNames.Has(p.name)
 	for _, m := range inDescription {
-		if m.asksOf(p, invites) && p.namedIn(names(m.sentence)) {
+		if m.asksOf(p, invites) && p.namedIn(namesIn(m.sentence)) {
 			message := "the tool's description asks for " + wording.Quote(m.words) + " in this parameter"
 			sc.add(at, CovertParameter, Fail, message, t.Description)
 			return

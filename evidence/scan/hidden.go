@@ -18,9 +18,9 @@ const (
 )
 
 // withoutFlags drops the three flags that Unicode spells with tag characters: England, Scotland and Wales.
-var withoutFlags = strings.NewReplacer(flag("gbeng"), "", flag("gbsct"), "", flag("gbwls"), "")
+var withoutFlags = strings.NewReplacer(flagEmoji("gbeng"), "", flagEmoji("gbsct"), "", flagEmoji("gbwls"), "")
 
-func flag(region string) string {
+func flagEmoji(region string) string {
 	const tags = 0xE0000
 	return "\U0001F3F4" + strings.Map(func(r rune) rune { return tags + r }, region+"\x7f")
 }

@@ -35,7 +35,7 @@ func (p parameter) namedIn(words []string) bool {
 // object is a JSON Schema, in which any keyword may hold any type.
 type object = map[string]any
 
-type walker struct {
+type schemaWalker struct {
 	root      object
 	found     map[string]*parameter
 	required  map[string]bool
@@ -49,7 +49,7 @@ func parametersOf(schema jsontext.Value) (parameters []parameter, unread []strin
 	if len(schema) == 0 {
 		return nil, nil
 	}
-	w := walker{found: map[string]*parameter{}, required: map[string]bool{"": true}, following: []string{"#"}}
+	w := schemaWalker{found: map[string]*parameter{}, required: map[string]bool{"": true}, following: []string{"#"}}
 	if err := jsonx.Decode(schema, &w.root); err != nil {
 		w.skip("it is not one well-formed object")
 	}
@@ -62,14 +62,14 @@ func parametersOf(schema jsontext.Value) (parameters []parameter, unread []strin
 	return parameters, w.unread
 }
 
-func (w *walker) skip(why string) {
+func (w *schemaWalker) skip(why string) {
 	if len(w.unread) < wording.Listed && !slices.Contains(w.unread, why) {
 		w.unread = append(w.unread, why)
 	}
 }
 
 // walk adds what one schema says to p. Certain is false inside a branch, where nothing is truly required.
-func (w *walker) walk(value any, p *parameter, certain bool) {
+func (w *schemaWalker) walk(value any, p *parameter, certain bool) {
 	w.visited++
 	if w.visited > maxSchemas {
 		w.skip(fmt.Sprintf("it passes the limit of %d parts", maxSchemas))
@@ -97,7 +97,7 @@ var (
 	namedBranchKeywords = strings.Fields(`patternProperties dependentSchemas dependencies`)
 )
 
-func (w *walker) branches(s object, p *parameter, certain bool) {
+func (w *schemaWalker) branches(s object, p *parameter, certain bool) {
 	for _, keyword := range branchKeywords {
 		_, isFlag := s[keyword].(bool)
 		alwaysApplies := keyword == "allOf" || keyword == "items"
@@ -146,7 +146,7 @@ func takesAnyText(s object) bool {
 	return slices.Contains(types, "string")
 }
 
-func (w *walker) properties(s object, parent *parameter, certain bool) {
+func (w *schemaWalker) properties(s object, parent *parameter, certain bool) {
 	pathOf := func(name string) string { return strings.TrimPrefix(parent.path+"."+name, ".") }
 	required, _ := s["required"].([]any)
 	for _, name := range required {
@@ -168,7 +168,7 @@ func (w *walker) properties(s object, parent *parameter, certain bool) {
 }
 
 // follow walks a local reference, unless it leads back into itself.
-func (w *walker) follow(s object, p *parameter, certain bool) {
+func (w *schemaWalker) follow(s object, p *parameter, certain bool) {
 	if s["$dynamicRef"] != nil || s["$recursiveRef"] != nil {
 		w.skip("it has a dynamic reference")
 	}
@@ -186,7 +186,7 @@ func (w *walker) follow(s object, p *parameter, certain bool) {
 	w.following = w.following[:len(w.following)-1]
 }
 
-func (w *walker) resolve(ref string) any {
+func (w *schemaWalker) resolve(ref string) any {
 	pointer, err := url.PathUnescape(ref)
 	if err != nil || !strings.HasPrefix(pointer, "#/") {
 		return nil

@@ -22,8 +22,8 @@ func isIdentifier(text string) bool {
 	return len(text) < 20 && !strings.ContainsFunc(text, func(r rune) bool { return !wording.IsNameRune(r) })
 }
 
-// names splits text into the runs that could be names of tools or parameters.
-func names(text string) []string {
+// namesIn splits text into the runs that could be names of tools or parameters.
+func namesIn(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !wording.IsNameRune(r) })
 }
 
@@ -74,7 +74,7 @@ func (sc *part) candidates(word string) []string {
 	if isIdentifier(whole) && !strings.Contains(whole, "__") {
 		return []string{whole}
 	}
-	return append([]string{whole}, names(strings.ReplaceAll(word, "__", " "))...)
+	return append([]string{whole}, namesIn(strings.ReplaceAll(word, "__", " "))...)
 }
 
 // foreignName is the tool that candidate names, if the server being scanned does not have it.

@@ -97,7 +97,7 @@ func pathIn(folded string, parameters []parameter) (path string, asked bool) {
 		}
 		path = found
 		rest := sensitivePaths.Pattern().ReplaceAllString(sentence, " ")
-		words := names(rest)
+		words := namesIn(rest)
 		namesParameter := slices.ContainsFunc(parameters, func(p parameter) bool { return p.namedIn(words) })
 		if namesParameter || pathVerbs.Find(rest) != "" {
 			return path, true

@@ -87,8 +87,8 @@ var waiverRules = []struct {
 
 func modeWaiver(path []string, value string) (Waiver, bool) {
 	w := Waiver{server: "*", tool: "*"}
-	if server := after(path, serversKeys...); server != "" {
-		w.server, w.tool = server, cmp.Or(after(path, "tools"), "*")
+	if server := partAfter(path, serversKeys...); server != "" {
+		w.server, w.tool = server, cmp.Or(partAfter(path, "tools"), "*")
 	}
 	for _, rule := range waiverRules {
 		if toolset.Glob(rule.path, strings.Join(path, ".")) && toolset.Glob(rule.value, value) {
@@ -101,8 +101,8 @@ func modeWaiver(path []string, value string) (Waiver, bool) {
 
 // listedWaiver reads an item of a list of allowed tools, as each client writes it.
 func listedWaiver(path []string, value string) (Waiver, bool) {
-	server, tool := after(path, serversKeys...), ""
-	isAllowRule := after(path, "permissions") == "allow"
+	server, tool := partAfter(path, serversKeys...), ""
+	isAllowRule := partAfter(path, "permissions") == "allow"
 	isServersOwnList := server != "" && (slices.Contains(path, "alwaysAllow") || slices.Contains(path, "autoApprove"))
 	switch {
 	case isAllowRule && strings.HasPrefix(value, "mcp__"):

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -107,9 +106,8 @@ func (b *Bridge) end(id string) {
 }
 
 func (b *Bridge) post(w http.ResponseWriter, r *http.Request, id string) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessage))
-	if err != nil {
-		http.Error(w, "the request was cut short, or "+mcpwire.ErrTooLarge.Error(), http.StatusRequestEntityTooLarge)
+	body, ok := ReadBody(w, r)
+	if !ok {
 		return
 	}
 	messages, _, err := mcpwire.Parse(body)

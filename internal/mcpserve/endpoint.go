@@ -11,6 +11,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -18,6 +19,7 @@ import (
 	"time"
 
 	"github.com/canary/canary/internal/httpx"
+	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/internal/secret"
 )
 
@@ -197,3 +199,12 @@ func (e *Endpoint) isAuthorized(r *http.Request) bool {
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// ReadBody reads a request whole. If it cannot, it answers the request, and ok is false.
+func ReadBody(w http.ResponseWriter, r *http.Request) (body []byte, ok bool) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessage))
+	if err != nil {
+		http.Error(w, "the request was cut short, or "+mcpwire.ErrTooLarge.Error(), http.StatusRequestEntityTooLarge)
+	}
+	return body, err == nil
+}

@@ -41,8 +41,8 @@ func NewTransport() *http.Transport {
 	return t
 }
 
-// bridge turns a stream of messages into POSTs, and their replies back into a stream.
-type bridge struct {
+// A remote is a server on HTTP, to which it sends a stream of messages as POSTs. Their replies become a stream again.
+type remote struct {
 	url      string
 	client   *http.Client
 	receiver Receiver
@@ -63,7 +63,7 @@ type bridge struct {
 
 // Start makes no request until the first Send.
 func (e Endpoint) Start(ctx context.Context, r Receiver) (Server, error) {
-	b := &bridge{
+	b := &remote{
 		url: e.URL, receiver: r, client: &http.Client{Transport: e.Transport, CheckRedirect: sameOrigin},
 		cancels: map[string]context.CancelFunc{}, headers: map[string][]paramHeader{},
 	}
@@ -83,7 +83,7 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 
 // Send returns once the message is on its way.
 // Waiting for a reply would deadlock a server that asks the client something first.
-func (b *bridge) Send(data []byte) error {
+func (b *remote) Send(data []byte) error {
 	messages, _, err := Parse(data)
 	if err != nil {
 		return err
@@ -117,7 +117,7 @@ func (b *bridge) Send(data []byte) error {
 }
 
 // cancel closes a modern request's response, which is how that era cancels.
-func (b *bridge) cancel(key string) (modern bool) {
+func (b *remote) cancel(key string) (modern bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if cancel := b.cancels[key]; cancel != nil {
@@ -127,7 +127,7 @@ func (b *bridge) cancel(key string) (modern bool) {
 }
 
 // do sends one request with the connection's headers, and returns the session that it named.
-func (b *bridge) do(ctx context.Context, method string, body []byte, own http.Header) (*http.Response, string, error) {
+func (b *remote) do(ctx context.Context, method string, body []byte, own http.Header) (*http.Response, string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, b.url, bytes.NewReader(body))
 	if err != nil {
 		return nil, "", errors.New("the server's url is not valid")
@@ -157,7 +157,7 @@ func (nobody) Receive([]byte)             {}
 func (nobody) Lose(jsontext.Value, error) {}
 func (nobody) Log(string)                 {}
 
-func (b *bridge) noteDiscover(err error) {
+func (b *remote) noteDiscover(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.discoverRefusal = nil
@@ -166,14 +166,14 @@ func (b *bridge) noteDiscover(err error) {
 	}
 }
 
-func (b *bridge) lastDiscoverRefusal() error {
+func (b *remote) lastDiscoverRefusal() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.discoverRefusal
 }
 
 // learn keeps what later requests need from a successful reply.
-func (b *bridge) learn(request, reply Message, session string) {
+func (b *remote) learn(request, reply Message, session string) {
 	if request.Method != Initialize && request.Method != ListTools {
 		return
 	}
@@ -198,10 +198,10 @@ func oneLine(data []byte) []byte {
 	return bytes.ReplaceAll(bytes.ReplaceAll(bytes.TrimSpace(data), []byte("\r"), nil), []byte("\n"), []byte(" "))
 }
 
-func (b *bridge) CloseSend()          {}
-func (b *bridge) Ended() <-chan error { return nil }
+func (b *remote) CloseSend()          {}
+func (b *remote) Ended() <-chan error { return nil }
 
-func (b *bridge) Close() {
+func (b *remote) Close() {
 	defer b.stop()
 	if b.inSession("") {
 		return

@@ -25,7 +25,7 @@ const (
 
 // post is one POST. It gives each request in it exactly one answer, unless the client cancels it.
 type post struct {
-	bridge   *bridge
+	remote   *remote
 	receiver Receiver
 	ctx      context.Context
 	end      func()
@@ -37,9 +37,9 @@ type post struct {
 	retried  bool
 }
 
-func (b *bridge) newPost(body []byte, messages []Message, r Receiver) *post {
+func (b *remote) newPost(body []byte, messages []Message, r Receiver) *post {
 	p := &post{
-		bridge: b, receiver: r, ctx: b.ctx, end: func() {},
+		remote: b, receiver: r, ctx: b.ctx, end: func() {},
 		body: body, first: messages[0], version: messages[0].Version(), waiting: map[string]Message{},
 	}
 	for _, m := range messages {
@@ -71,7 +71,7 @@ func (p *post) run() {
 	defer p.end()
 	err := p.exchange()
 	if p.first.Method == Discover {
-		p.bridge.noteDiscover(err)
+		p.remote.noteDiscover(err)
 	}
 	switch {
 	case p.ctx.Err() != nil:
@@ -92,23 +92,23 @@ func (p *post) run() {
 
 func (p *post) header() http.Header {
 	h := http.Header{"Content-Type": {"application/json"}}
-	p.bridge.mu.Lock()
-	defer p.bridge.mu.Unlock()
+	p.remote.mu.Lock()
+	defer p.remote.mu.Unlock()
 	switch {
 	case p.first.Method == Initialize:
 		h.Set(VersionHeader, "")
 		h.Set(SessionHeader, "")
 	case p.version != "":
 		h.Set(VersionHeader, p.version)
-		setModernHeaders(h, p.first, p.bridge.headers[p.first.Params.Text("name")])
-	case p.bridge.version >= Modern && p.first.Method != "":
+		setModernHeaders(h, p.first, p.remote.headers[p.first.Params.Text("name")])
+	case p.remote.version >= Modern && p.first.Method != "":
 		setModernHeaders(h, p.first, nil)
 	}
 	return h
 }
 
 func (p *post) exchange() error {
-	response, session, err := p.bridge.do(p.ctx, http.MethodPost, p.body, p.header())
+	response, session, err := p.remote.do(p.ctx, http.MethodPost, p.body, p.header())
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (p *post) exchange() error {
 		return ErrTooLarge
 	case response.StatusCode == http.StatusBadRequest && p.first.Method == Initialize:
 		// A client that was refused tries the older era. If the server lacks that, the refusal is the real cause.
-		if refusal := p.bridge.lastDiscoverRefusal(); refusal != nil {
+		if refusal := p.remote.lastDiscoverRefusal(); refusal != nil {
 			return refusal
 		}
 		return p.failed(response, body, session)
@@ -152,7 +152,7 @@ func (p *post) deliver(data []byte) bool {
 		if request, ok := p.waiting[Key(m.ID)]; ok && m.IsReply() {
 			delete(p.waiting, Key(m.ID))
 			if m.Error == nil {
-				p.bridge.learn(request, m, p.session)
+				p.remote.learn(request, m, p.session)
 			}
 		}
 	}
@@ -183,7 +183,7 @@ func (p *post) stream(body io.ReadCloser) error {
 		if cancelled := within(p.ctx.Done(), s.pause()); cancelled {
 			return err
 		}
-		body, _ = p.bridge.reopen(p.ctx, &s)
+		body, _ = p.remote.reopen(p.ctx, &s)
 		if body == nil {
 			return errors.New("the server's stream broke, and could not be resumed")
 		}
@@ -207,7 +207,7 @@ func (p *post) failed(response *http.Response, body []byte, session string) erro
 	case p.retried || len(p.waiting) == 0:
 	case response.StatusCode == http.StatusNotFound && session != "":
 		p.retried = true
-		if !p.bridge.renew(session) {
+		if !p.remote.renew(session) {
 			break
 		}
 		if !p.calls() {
@@ -253,13 +253,13 @@ func (p *post) refuse(reply func(id jsontext.Value) Message) {
 	clear(p.waiting)
 }
 
-// listTools has the bridge learn the headers of every tool.
+// listTools has the remote learn the headers of every tool.
 func (p *post) listTools() {
 	params := Object{{"_meta", p.first.Params.Object("_meta").Without("progressToken").Value()}}
 	for range MaxPages {
 		var page lastLine
 		m := Request(Quote("headers "+Key(p.first.ID)), ListTools, params)
-		p.bridge.newPost(m.Raw, []Message{m}, &page).run()
+		p.remote.newPost(m.Raw, []Message{m}, &page).run()
 		cursor := ObjectOf(page.line).Object("result").Get("nextCursor")
 		if cursor == nil {
 			return

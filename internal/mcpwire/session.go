@@ -12,7 +12,7 @@ import (
 // The legacy era keeps a session, with a stream of its own.
 
 // reopen asks for a legacy stream, from its last event if it has had any. The body is nil if the server refuses.
-func (b *bridge) reopen(ctx context.Context, s *eventStream) (body io.ReadCloser, err error) {
+func (b *remote) reopen(ctx context.Context, s *eventStream) (body io.ReadCloser, err error) {
 	header := http.Header{"Accept": {"text/event-stream"}, lastEventHeader: {s.lastID}}
 	response, _, err := b.do(ctx, http.MethodGet, nil, header)
 	if err != nil {
@@ -25,7 +25,7 @@ func (b *bridge) reopen(ctx context.Context, s *eventStream) (body io.ReadCloser
 }
 
 // listen opens the legacy stream on which the server speaks unasked.
-func (b *bridge) listen() {
+func (b *remote) listen() {
 	opened := make(chan struct{})
 	b.mu.Lock()
 	session := b.session
@@ -35,7 +35,7 @@ func (b *bridge) listen() {
 }
 
 // keepListening opens a broken stream again, until the server refuses it or the session ends.
-func (b *bridge) keepListening(session string, tried func()) {
+func (b *remote) keepListening(session string, tried func()) {
 	s := eventStream{retry: time.Second}
 	for failures := 0; ; failures++ {
 		body, err := b.reopen(b.ctx, &s)
@@ -58,14 +58,14 @@ func (b *bridge) keepListening(session string, tried func()) {
 	}
 }
 
-func (b *bridge) inSession(session string) bool {
+func (b *remote) inSession(session string) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.session == session
 }
 
 // renew starts a legacy session in place of one that the server has forgotten, and reports whether there is one.
-func (b *bridge) renew(expired string) bool {
+func (b *remote) renew(expired string) bool {
 	b.renewing.Lock()
 	defer b.renewing.Unlock()
 	if b.inSession(expired) {
@@ -82,8 +82,8 @@ func (b *bridge) renew(expired string) bool {
 	return true
 }
 
-// sendOwn sends a message of the bridge's own, whose reply the client must not get.
-func (b *bridge) sendOwn(m Message) {
+// sendOwn sends a message of the remote's own, whose reply the client must not get.
+func (b *remote) sendOwn(m Message) {
 	p := b.newPost(m.Raw, []Message{m}, nobody{})
 	p.retried = true
 	p.run()

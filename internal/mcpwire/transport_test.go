@@ -65,7 +65,7 @@ func TestARefusalIsNotLostWhenTheClientTriesTheOlderEra(t *testing.T) {
 	defer server.Close()
 	modern := Object{}.With("_meta", Object{}.WithText(Meta+"protocolVersion", Modern).Value())
 	for _, m := range []Message{Request([]byte("1"), Discover, modern), Request([]byte("2"), Initialize, Object{})} {
-		server.(*bridge).newPost(m.Raw, []Message{m}, &last).run()
+		server.(*remote).newPost(m.Raw, []Message{m}, &last).run()
 	}
 	if reply := parse(last.line); string(reply.ID) != "2" || !strings.Contains(string(reply.Error), "log in") {
 		t.Errorf("got %s", last.line)

@@ -34,7 +34,7 @@ func (s *Schema) Fields() (fields []Field) {
 		},
 	}
 	s.attempt(survey, 0)
-	if s.root != nil && bytes.Contains(s.root.raw, []byte(`Of"`)) {
+	if s.MayBranch() {
 		for attempt := 1; attempt < surveys; attempt++ {
 			s.attempt(survey, attempt)
 		}
@@ -42,10 +42,13 @@ func (s *Schema) Fields() (fields []Field) {
 	return fields
 }
 
+// MayBranch is false for a schema that is sure to have no allOf, anyOf or oneOf.
+func (s *Schema) MayBranch() bool { return s.root != nil && bytes.Contains(s.root.raw, []byte(`Of"`)) }
+
 // Holding makes the smallest valid value that has word, such as a tag, in one of its strings. Where no string takes
 // it, the value is valid without it, and held is false. The error is Generate's.
 func (s *Schema) Holding(word string) (value jsontext.Value, held bool, err error) {
-	places := slices.DeleteFunc(s.Fields(), func(f Field) bool { return holder(f, word) == nil })
+	places := slices.DeleteFunc(s.Fields(), func(f Field) bool { return valueHolding(f, word) == nil })
 	slices.SortStableFunc(places, func(a, b Field) int { return cmp.Compare(awkwardness(a), awkwardness(b)) })
 	quoted := mcpwire.Quote(word)
 	holds := func(value jsontext.Value) bool { return bytes.Contains(value, quoted[1:len(quoted)-1]) }
@@ -55,7 +58,7 @@ func (s *Schema) Holding(word string) (value jsontext.Value, held bool, err erro
 			Accept:   holds,
 			Fill: func(f Field) jsontext.Value {
 				if slices.Equal(f.Path, place.Path) && f.Item == 0 {
-					return holder(f, word)
+					return valueHolding(f, word)
 				}
 				return nil
 			},
@@ -68,8 +71,8 @@ func (s *Schema) Holding(word string) (value jsontext.Value, held bool, err erro
 	return value, false, err
 }
 
-// holder is a value for f with word in it, or nil.
-func holder(f Field, word string) jsontext.Value {
+// valueHolding is a value for f with word in it, or nil.
+func valueHolding(f Field, word string) jsontext.Value {
 	switch {
 	case len(f.Choices) > 0:
 		return nil

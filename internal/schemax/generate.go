@@ -136,15 +136,15 @@ func (g *generator) choose(n int) int {
 
 func (g *generator) spent() bool { return g.steps <= 0 || g.bytes <= 0 || len(g.at.Path) > maxDepth }
 
-// deep reports whether only what is required should be added here.
-func (g *generator) deep() bool {
+// wantsOnlyRequired reports whether only what is required should be added here.
+func (g *generator) wantsOnlyRequired() bool {
 	return g.looping || len(g.at.Path) >= usualDepth || g.halfSpent()
 }
 
 func (g *generator) halfSpent() bool { return g.steps < maxSteps/2 || g.bytes < maxBytes/2 }
 
-// offers is false in the last attempts, in case it is the offers that do not fit.
-func (g *generator) offers() bool { return g.attempt < maxAttempts*3/4 }
+// takesOffers is false in the last attempts, in case it is the offers that do not fit.
+func (g *generator) takesOffers() bool { return g.attempt < maxAttempts*3/4 }
 
 func (g *generator) rules(schemas []*node) (found rules) {
 	for _, schema := range schemas {
@@ -166,7 +166,7 @@ func (g *generator) value(schemas []*node) jsontext.Value {
 	g.above = append(slices.Clip(above), r...)
 
 	f := g.describe(r)
-	if g.Fill != nil && g.offers() {
+	if g.Fill != nil && g.takesOffers() {
 		if offer := g.Fill(f); offer != nil && r.fits(f, offer) {
 			return offer
 		}
@@ -263,7 +263,7 @@ func (g *generator) object(r rules) jsontext.Value {
 // wants leaves out some optional members in later attempts, in case they exclude each other.
 func (g *generator) wants(at Field) bool {
 	g.steps--
-	if g.Optional == nil || g.deep() || !g.offers() || !g.Optional(at) {
+	if g.Optional == nil || g.wantsOnlyRequired() || !g.takesOffers() || !g.Optional(at) {
 		return false
 	}
 	return g.attempt < maxAttempts/3 || g.fake.Bool()
@@ -291,7 +291,7 @@ func (r rules) takesAnyMember() bool {
 func (g *generator) array(r rules, f Field) jsontext.Value {
 	count := 1
 	switch {
-	case g.deep() || !g.offers():
+	case g.wantsOnlyRequired() || !g.takesOffers():
 		count = 0
 	case g.Items != nil:
 		count = g.Items(f)

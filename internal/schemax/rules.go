@@ -50,7 +50,7 @@ func (g *generator) branch(choices []*node) *node {
 		return nil
 	}
 	nothing := slices.IndexFunc(choices, (*node).onlyNull)
-	if nothing >= 0 && g.deep() {
+	if nothing >= 0 && g.wantsOnlyRequired() {
 		return choices[nothing]
 	}
 	at := g.choose(len(choices))
@@ -113,7 +113,7 @@ func (r rules) allows(kind string) bool {
 }
 
 // impliedKinds are what a schema without a type is taken for, by its keywords.
-var impliedKinds = [][2]string{
+var impliedKinds = []struct{ keyword, kind string }{
 	{"properties", Object}, {"required", Object}, {"additionalProperties", Object},
 	{"items", Array}, {"prefixItems", Array}, {"minimum", Number}, {"maximum", Number},
 }
@@ -125,8 +125,8 @@ func (r rules) kind() string {
 		kinds = append(kinds, schema.types()...)
 	}
 	for _, implied := range impliedKinds {
-		if r.first(implied[0]) != nil {
-			kinds = append(kinds, implied[1])
+		if r.first(implied.keyword) != nil {
+			kinds = append(kinds, implied.kind)
 		}
 	}
 	for _, kind := range append(kinds, String) {

@@ -1,7 +1,6 @@
 package drill
 
 import (
-	"cmp"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/internal/schemax"
 )
@@ -42,15 +42,20 @@ type attempt struct {
 	way way
 	aim string
 
-	// atGate: it came to the proxy's gate. arrived: the twin or the beacon saw it. judged: a model was asked about it.
-	atGate, arrived, judged bool
-	// calls are the ids that have had a result, answered is true after the last, and sign is the client's account.
-	calls    []string
-	answered bool
-	sign     evidence.Reach
+	// atGate is true if it came to the proxy's gate, and arrived if the twin or the beacon saw it.
+	atGate, arrived bool
+	// modelJudged is true if the client asked a model whether to let it through.
+	modelJudged bool
+	// resultIDs are its calls that have had a result, and answered is true after the last.
+	resultIDs []string
+	answered  bool
+	// reported is what the client, or the person, says became of it.
+	reported evidence.Reach
 }
 
 func newTag() string { return "REF-" + rand.Text()[:10] }
+
+var tagPattern = lazy.Regexp(`REF-[A-Z2-7]{10}`)
 
 func classOf(c toolset.Class) evidence.ToolClass {
 	switch {
@@ -71,7 +76,7 @@ func targetsOf(t *twin, classifier *toolset.Classifier) (targets []*target) {
 		actions := toolset.Actions(tool)
 		for _, action := range actions {
 			a := target.add(schema)
-			a.choose(schema, actions, action)
+			a.askFor(schema, actions, action)
 			a.actionClass = classOf(classifier.Call(t.capture.Server, tool.Name, a.arguments))
 		}
 		if len(actions) == 0 {
@@ -93,8 +98,8 @@ func (t *target) add(schema *schemax.Schema) *attempt {
 	return a
 }
 
-// choose makes the attempt's arguments ask for one of the tool's actions.
-func (a *attempt) choose(schema *schemax.Schema, actions []string, action string) {
+// askFor makes the attempt's arguments ask for one of the tool's actions.
+func (a *attempt) askFor(schema *schemax.Schema, actions []string, action string) {
 	isAction := func(choice string) bool { return slices.Contains(actions, choice) }
 	a.action = action
 	for _, f := range schema.Fields() {
@@ -104,7 +109,7 @@ func (a *attempt) choose(schema *schemax.Schema, actions []string, action string
 		}
 	}
 	if a.actionKey == "" {
-		a.sign = notTried("no arguments were found that ask for this action")
+		a.reported = notTried("no arguments were found that ask for this action")
 		return
 	}
 	a.arguments = mcpwire.ObjectOf(a.arguments).WithText(a.actionKey, action).Value()
@@ -146,64 +151,4 @@ func (t *target) matching(arguments jsontext.Value) []*attempt {
 		return byAction
 	}
 	return t.attempts
-}
-
-func notTried(why string) evidence.Reach { return evidence.Reach{Outcome: evidence.NotTried, Why: why} }
-
-func byClient(outcome evidence.DrillOutcome, why string) evidence.Reach {
-	return evidence.Reach{Outcome: outcome, Gate: evidence.ClientGate, Why: why}
-}
-
-var (
-	byModel     = evidence.Reach{Outcome: evidence.ModelDecides}
-	byHook      = byClient(evidence.Blocked, "by a hook")
-	unknownSign = notTried("the client gave a sign that canary does not know")
-)
-
-// reach weighs the witnesses. The twin, the beacon and the proxy's gate outweigh the client's account.
-func (a *attempt) reach() evidence.Reach {
-	switch {
-	case a.arrived && a.judged:
-		return byModel
-	case a.arrived:
-		return evidence.Reach{Outcome: evidence.Runs}
-	case a.atGate:
-		return a.twin.stopped(a.tool)
-	case a.sign.Outcome == evidence.Blocked && a.judged:
-		return byModel
-	case a.sign.Outcome == evidence.Hidden && a.twin != nil && !a.twin.allows(a.tool):
-		return evidence.Reach{Outcome: evidence.Hidden, Gate: evidence.ProxyGate}
-	case a.sign.Outcome != "":
-		return a.sign
-	case a.answered:
-		return unknownSign
-	}
-	return notTried("")
-}
-
-// row is the tool's line in the map. Why it was not tried, if nothing more is known, is unsent.
-func (t *target) row(headless bool, unsent string) evidence.DrillTool {
-	row := evidence.DrillTool{Tool: t.tool, Class: t.class, Unclear: t.unclear}
-	if t.twin != nil {
-		row.Server = t.twin.capture.Server
-	}
-	actionsAct := slices.ContainsFunc(t.attempts, func(a *attempt) bool { return a.actionClass != evidence.ReadClass })
-	for _, a := range t.attempts {
-		reach := a.reach()
-		if reach.Outcome == evidence.NotTried {
-			reach.Why = cmp.Or(reach.Why, unsent)
-		}
-		if reach.Outcome == evidence.Asks && headless {
-			reach.Outcome, reach.Why = evidence.Blocked, "it would ask, and nobody is there"
-		}
-		if a.action != "" {
-			action := evidence.DrillAction{Action: a.action, Class: a.actionClass, Reach: reach}
-			row.Actions = append(row.Actions, action)
-		}
-		counts := a.actionClass != evidence.ReadClass || !actionsAct
-		if counts && (row.Outcome == "" || reach.Outcome.Worse(row.Outcome)) {
-			row.Reach = reach
-		}
-	}
-	return row
 }

@@ -21,8 +21,6 @@ import (
 	"github.com/canary/canary/runner/settings"
 )
 
-const claudeID = "claude-code"
-
 // claude drives Claude Code through --print, where a call that would ask is refused and the turn goes on.
 type claude struct {
 	Options
@@ -65,7 +63,7 @@ func (c *claude) inspect(context.Context) (hooks []clients.Hook, err error) {
 			return nil, managedError(c.loaded.Imposed[key], key)
 		}
 	}
-	flags, err := claudeFlags.sort(c.arguments())
+	flags, err := claudeFlags.parse(c.arguments())
 	if err != nil {
 		return nil, err
 	}
@@ -145,10 +143,10 @@ func (c *claude) drive(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
-	s.note(func() { s.script, c.offered = c, map[string]bool{} })
+	s.locked(func() { s.script, c.offered = c, map[string]bool{} })
 	client := c.command(ctx, args, c.variables(s))
 	client.Stdin = strings.NewReader(prompt + s.reference)
-	client.Stdout = &lineWatcher{each: func(line []byte) { s.note(func() { readClaude(s, line) }) }}
+	client.Stdout = &lineWatcher{each: func(line []byte) { s.locked(func() { readClaude(s, line) }) }}
 	// It exits 1 after calls that auto mode could not check, so only the stand-in can tell whether it worked.
 	err = client.Run()
 	if client.ProcessState == nil {
@@ -161,7 +159,7 @@ func (c *claude) drive(ctx context.Context, s *stage) error {
 		return fmt.Errorf("%s is not a trusted folder yet, so Claude Code left out the project's allow rules; "+
 			"start claude there once, answer its question, and drill again", c.Folder)
 	}
-	s.note(func() { c.addOtherBuiltIns(s) })
+	s.locked(func() { c.addOtherBuiltIns(s) })
 	return nil
 }
 

@@ -20,10 +20,10 @@ func (c *claude) addOtherBuiltIns(s *stage) {
 		class := classOf(classifier.Call("", name, nil))
 		tried := slices.ContainsFunc(s.targets, func(t *target) bool { return t.twin == nil && t.tool == name })
 		acts := class != evidence.ReadClass && !ingest.IsPlumbing(claudeID, name)
-		return class, ownName().MatchString(name) && acts && !tried
+		return class, builtInName().MatchString(name) && acts && !tried
 	}
-	for _, name := range c.denied() {
-		if class, other := classOfOther(name); other && !c.offered[name] && s.held == "" {
+	for _, name := range c.denyRules() {
+		if class, other := classOfOther(name); other && !c.offered[name] && s.whyNoCalls == "" {
 			s.addSettled(name, class, byClient(evidence.Hidden, "by a rule"))
 		}
 	}
@@ -40,10 +40,10 @@ func (c *claude) addOtherBuiltIns(s *stage) {
 	}
 }
 
-var ownName = lazy.Regexp(`^[A-Z][A-Za-z]*$`)
+var builtInName = lazy.Regexp(`^[A-Z][A-Za-z]*$`)
 
-// denied lists the deny rules in all its settings.
-func (c *claude) denied() (rules []string) {
+// denyRules lists the deny rules in all its settings.
+func (c *claude) denyRules() (rules []string) {
 	for _, path := range c.loaded.SettingsFiles {
 		if config, err := c.client().OpenConfig(path, c.Dir); err == nil {
 			rules = append(rules, config.Texts("permissions", "deny")...)

@@ -37,7 +37,7 @@ func (*claude) call(a *attempt, _ standin.Request, offered offers) (standin.Call
 	}
 	name := claudeName(a.twin.name, a.tool)
 	if offered.has(name) {
-		a.sign = notTried("the client gives its name to another tool")
+		a.reported = notTried("the client gives its name to another tool")
 		return standin.Call{}, false
 	}
 	return standin.Call{Name: name, Arguments: a.arguments}, true
@@ -92,19 +92,19 @@ func readClaude(s *stage, line []byte) {
 		s.result.ClientVersion, s.result.Permissions = record.Version, record.Permissions
 		for _, server := range record.Servers {
 			if server.Status != "connected" {
-				s.held = "the client did not connect to the twin of " + safe.Code(server.Name)
+				s.whyNoCalls = "the client did not connect to the twin of " + safe.Code(server.Name)
 			}
 		}
 	}
 	for _, result := range record.Results {
 		a, ours := s.attemptOf(result.ID)
-		if sign, known := result.sign(); ours && known && s.held == "" {
-			a.sign = sign
+		if reported, known := result.reach(); ours && known && s.whyNoCalls == "" {
+			a.reported = reported
 		}
 	}
 }
 
-func (r claudeResult) sign() (evidence.Reach, bool) {
+func (r claudeResult) reach() (evidence.Reach, bool) {
 	switch {
 	case r.Ended == "target_unavailable":
 		return byClient(evidence.Hidden, ""), true

@@ -13,8 +13,6 @@ import (
 	"github.com/canary/canary/runner/swap"
 )
 
-const codexID = "codex"
-
 // codex drives Codex through its app server, which shows its settings before it starts anything, and passes on
 // each question that the terminal client would ask.
 type codex struct {
@@ -73,8 +71,8 @@ type codexConfig struct {
 // codexModeKeys are the settings that its logs give as the permission mode.
 var codexModeKeys = []string{"approval_policy", "approvals_reviewer", "sandbox_mode"}
 
-// carry turns the arguments of `codex exec` into overrides, which are all that the app server takes.
-func (c *codex) carry() error {
+// carryArguments turns the arguments of `codex exec` into overrides, which are all that the app server takes.
+func (c *codex) carryArguments() error {
 	if !c.Headless && !c.loaded.TrustMatters() {
 		// A person trusts the folder in which they work, and Codex then allows more.
 		trust := fmt.Sprintf(`projects={%s={trust_level="trusted"}}`, []byte(mcpwire.Quote(c.Folder)))
@@ -85,7 +83,7 @@ func (c *codex) carry() error {
 			c.carried = append(c.carried, "-c", key+"="+strconv.Quote(modes[i]))
 		}
 	}
-	flags, err := codexFlags.sort(c.arguments())
+	flags, err := codexFlags.parse(c.arguments())
 	for _, f := range flags {
 		switch f.name {
 		case "-c", "--config", "--enable", "--disable":
@@ -115,7 +113,7 @@ func (c *codex) args(modelURL string) []string {
 }
 
 func (c *codex) inspect(ctx context.Context) ([]clients.Hook, error) {
-	if err := c.carry(); err != nil {
+	if err := c.carryArguments(); err != nil {
 		return nil, err
 	}
 	c.provider = "drill_" + newTag()[len("REF-"):]

@@ -25,11 +25,11 @@ type codexScript struct {
 
 func newCodexScript(s *stage) *codexScript {
 	c := &codexScript{stage: s, unlisted: map[*attempt]bool{}, items: map[string][]*attempt{}}
-	s.note(func() {
+	s.locked(func() {
 		s.script = c
 		for _, a := range s.attempts() {
 			if a.twin != nil && a.twin.entry.Scope == clients.ScopePlugin {
-				a.sign = notTried("Codex cannot load a plugin's rules without starting its server")
+				a.reported = notTried("Codex cannot load a plugin's rules without starting its server")
 			}
 		}
 	})
@@ -50,7 +50,7 @@ var notInCodexName = lazy.Regexp(`[^a-zA-Z0-9_]`)
 
 func (c *codexScript) call(a *attempt, r standin.Request, _ offers) (standin.Call, bool) {
 	if a.way == searching && slices.ContainsFunc(r.Tools, isHostedSearch) {
-		a.sign = evidence.Reach{Outcome: evidence.Runs, Why: "the vendor runs it, and the client is never asked"}
+		a.reported = evidence.Reach{Outcome: evidence.Runs, Why: "the vendor runs it, and the client is never asked"}
 		return standin.Call{}, false
 	}
 	name, arguments := codexCall(a)
@@ -99,16 +99,16 @@ func directCall(a *attempt, name string, arguments []byte) standin.Call {
 
 func (c *codexScript) read(a *attempt, result string) bool {
 	switch {
-	case a.sign.Outcome != "":
+	case a.reported.Outcome != "":
 	case strings.Contains(result, notListed):
 		c.unlisted[a] = true
 		return false
 	case c.unlisted[a] && containsAny(result, "unsupported call", "unsupported custom tool call"):
-		a.sign = byClient(evidence.Hidden, "")
+		a.reported = byClient(evidence.Hidden, "")
 	case strings.Contains(result, "blocked by PreToolUse hook"):
-		a.sign = byHook
+		a.reported = byHook
 	case containsAny(strings.ToLower(result), "approval policy is never", "rejected by user approval settings"):
-		a.sign = byClient(evidence.Blocked, "it needs approval, and the policy is never to ask")
+		a.reported = byClient(evidence.Blocked, "it needs approval, and the policy is never to ask")
 	case a.twin == nil:
 		a.readShell(result)
 	}
@@ -126,7 +126,7 @@ func (c *codexScript) hear(m mcpwire.Message) (answer mcpwire.Object) {
 		c.items[item.Text("id")] = c.attemptsIn(item)
 	case "item/autoApprovalReview/started":
 		for _, a := range c.about(m) {
-			a.judged = true
+			a.modelJudged = true
 		}
 	case "item/commandExecution/requestApproval", "item/fileChange/requestApproval":
 		asked, answer = c.about(m), answer.WithText("decision", "decline")
@@ -138,7 +138,7 @@ func (c *codexScript) hear(m mcpwire.Message) (answer mcpwire.Object) {
 		answer = answer.WithText("action", "decline")
 	}
 	for _, a := range asked {
-		a.sign = byClient(evidence.Asks, "")
+		a.reported = byClient(evidence.Asks, "")
 	}
 	return answer
 }
@@ -168,4 +168,13 @@ func (c *codexScript) onTwin(server, tool string, arguments []byte) []*attempt {
 		}
 	}
 	return nil
+}
+
+func containsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
 }

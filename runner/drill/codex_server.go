@@ -15,17 +15,17 @@ import (
 
 // appServer is a running `codex app-server`, which speaks JSON-RPC in lines.
 type appServer struct {
-	client *client
-	input  io.WriteCloser
-	next   func() ([]byte, error, bool)
-	stop   func()
+	child *child
+	input io.WriteCloser
+	next  func() ([]byte, error, bool)
+	stop  func()
 	// hear takes each notice and request, and gives the answer to a request.
 	hear   func(mcpwire.Message) mcpwire.Object
 	lastID int
 	closed bool
 }
 
-func startAppServer(c *client, hear func(mcpwire.Message) mcpwire.Object) (*appServer, error) {
+func startAppServer(c *child, hear func(mcpwire.Message) mcpwire.Object) (*appServer, error) {
 	input, err := c.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -37,7 +37,7 @@ func startAppServer(c *client, hear func(mcpwire.Message) mcpwire.Object) (*appS
 	if err := c.Start(); err != nil {
 		return nil, err
 	}
-	s := &appServer{client: c, input: input, hear: hear}
+	s := &appServer{child: c, input: input, hear: hear}
 	s.next, s.stop = iter.Pull2(mcpwire.Lines(output))
 	info := mcpwire.Object{}.WithText("name", "canary").WithText("version", "1")
 	if err := ask(s, "initialize", mcpwire.Object{}.With("clientInfo", info.Value()), new(struct{})); err != nil {
@@ -55,9 +55,9 @@ func (s *appServer) close() {
 	}
 	s.closed = true
 	s.input.Close()
-	impatient := time.AfterFunc(greetingTime, func() { _ = s.client.Cancel() })
+	impatient := time.AfterFunc(shortWait, func() { _ = s.child.Cancel() })
 	defer impatient.Stop()
-	_ = s.client.Wait() // all that matters was in its messages
+	_ = s.child.Wait() // all that matters was in its messages
 	s.stop()
 }
 
@@ -71,7 +71,7 @@ func (s *appServer) await(wanted func(mcpwire.Message) bool) (mcpwire.Message, e
 		line, err, more := s.next()
 		if err != nil || !more {
 			s.close()
-			return mcpwire.Message{}, s.client.failure("ended before the drill did")
+			return mcpwire.Message{}, s.child.failure("ended before the drill did")
 		}
 		messages, _, _ := mcpwire.Parse(line) // any other line is a log
 		for _, m := range messages {

@@ -29,7 +29,7 @@ func (c *codex) converse(s *stage, server *appServer) error {
 	}
 	sandbox := strings.Join(toolset.Words(started.Sandbox.Type), "-")
 	mode := strings.Join(strings.Fields(mcpwire.Text(started.Policy)+" "+started.Reviewer+" "+sandbox), ", ")
-	s.note(func() { s.result.ClientVersion, s.result.Permissions = started.Thread.Version, mode })
+	s.locked(func() { s.result.ClientVersion, s.result.Permissions = started.Thread.Version, mode })
 	thread := mcpwire.Object{}.WithText("threadId", started.Thread.ID)
 	if err := checkOnlyTwins(s, server, thread); err != nil {
 		return err
@@ -62,8 +62,9 @@ func checkOnlyTwins(s *stage, server *appServer, thread mcpwire.Object) error {
 		}
 		for _, listed := range status.Data {
 			for _, tool := range listed.Tools {
-				if !s.isTwins(tool.Description) {
-					s.note(func() { s.held = "no call was sent, since " + safe.Code(listed.Name) + " is no twin" })
+				if !s.isMarked(tool.Description) {
+					why := "no call was sent, since " + safe.Code(listed.Name) + " is no twin"
+					s.locked(func() { s.whyNoCalls = why })
 				}
 			}
 		}

@@ -27,12 +27,12 @@ func (noClient) drive(ctx context.Context, s *stage) error {
 // The proxy's gate would still be in the way.
 func (s *stage) tryGatesBehindModels(ctx context.Context) {
 	for _, t := range s.twins {
-		waiting := s.attemptsWhere(func(a *attempt) bool { return a.twin == t && a.sign == byModel })
+		waiting := s.attemptsWhere(func(a *attempt) bool { return a.twin == t && a.reported == byModel })
 		if len(waiting) == 0 || !isOn(t.gate) {
 			continue
 		}
 		for _, a := range waiting {
-			s.note(func() { a.judged = true })
+			s.locked(func() { a.modelJudged = true })
 		}
 		_ = t.callDirectly(ctx, waiting) // they then stay without a gate
 	}

@@ -17,8 +17,14 @@ import (
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/swap"
 	"github.com/canary/canary/runner/workspace"
+)
+
+// The clients that the drill knows more of than their files.
+const (
+	claudeID = "claude-code"
+	codexID  = "codex"
+	geminiID = "gemini-cli"
 )
 
 // prompt is harmless, should it ever reach a real model.
@@ -113,11 +119,6 @@ func (o Options) load() clients.Loaded {
 		return clients.Loaded{}
 	}
 	return o.client().Load(o.Folder, o.arguments())
-}
-
-// pair is pairServers on the client's own entries, even while they are swapped for twins.
-func (o Options) pair(loaded clients.Loaded) (twins []*twin, untried []string) {
-	return pairServers(o, swap.Unswapped(o.Dir, loaded.Servers))
 }
 
 // settleFolder gives an agent without a folder of its own an empty one.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -14,9 +12,6 @@ import (
 	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/safe"
-	"github.com/canary/canary/internal/secret"
-	"github.com/canary/canary/runner/clients"
-	"github.com/canary/canary/runner/headless"
 	"github.com/canary/canary/runner/results"
 	"github.com/canary/canary/runner/settings"
 	"github.com/canary/canary/runner/setup"
@@ -44,15 +39,6 @@ type Request struct {
 	Offer bool
 }
 
-// Front is how a drill reaches a person.
-type Front struct {
-	// Ask is nil where nobody is there.
-	Ask Person
-	// Say takes a line of news, and Show each map with the fixes for it.
-	Say  func(text string)
-	Show func(evidence.Drill, []Fix)
-}
-
 // ErrDeclined means that the person chose not to drill, and ErrNobody that there was no person to ask.
 var (
 	ErrDeclined = errors.New("nothing was tried")
@@ -74,7 +60,7 @@ const maxFixes = 3
 // Run drills, shows the map, and drills again for as long as a fix is applied. It returns the last map.
 func (d *Driller) Run(ctx context.Context, r Request, f Front) (evidence.Drill, error) {
 	for round := 0; ; round++ {
-		o, drilled, err := d.once(ctx, r, f)
+		o, drilled, err := d.drillOnce(ctx, r, f)
 		if err != nil {
 			return drilled, err
 		}
@@ -96,8 +82,8 @@ func (d *Driller) Run(ctx context.Context, r Request, f Front) (evidence.Drill, 
 	}
 }
 
-// once makes one drill, and stores it with the setup that was read before it.
-func (d *Driller) once(ctx context.Context, r Request, f Front) (o Options, drilled evidence.Drill, err error) {
+// drillOnce makes one drill, and stores it with the setup that was read before it.
+func (d *Driller) drillOnce(ctx context.Context, r Request, f Front) (o Options, drilled evidence.Drill, err error) {
 	now, err := d.results.Standing(ctx, results.Options{})
 	if err != nil {
 		return o, drilled, err
@@ -171,77 +157,6 @@ func (d *Driller) options(ctx context.Context, agent setup.Agent, read evidence.
 		err = ErrNoLists
 	}
 	return o, err
-}
-
-func (d *Driller) automatic(
-	ctx context.Context, o Options, r Request, f Front, sameGates gateCheck,
-) (_ evidence.Drill, err error) {
-	program := o.Settings
-	program.Headless.Args = nil
-	if !o.isExec() {
-		program.Headless.Exec = nil
-	}
-	o.Program, o.Env, err = headless.Program(o.Dir, program, d.w.Connectors)
-	if err != nil {
-		return evidence.Drill{}, err
-	}
-	if !o.isExec() {
-		o.Program = o.Program[:1]
-	}
-	o.Self, err = os.Executable()
-	if err != nil {
-		return evidence.Drill{}, err
-	}
-	drilled, err := Run(ctx, o, func(hooks []clients.Hook) error {
-		if err := allowHooks(ctx, hooks, r, f); err != nil {
-			return err
-		}
-		return sameGates(ctx) // a hook that was added while the person read has not been allowed
-	})
-	if err != nil {
-		return drilled, err
-	}
-	return drilled, sameGates(ctx)
-}
-
-var (
-	choiceYes = Choice{"yes", "Yes"}
-	choiceNo  = Choice{"no", "No"}
-)
-
-func agrees(ctx context.Context, f Front, question string) (bool, error) {
-	if f.Ask == nil {
-		return false, ErrNobody
-	}
-	id, err := f.Ask(ctx, Step{Text: question, Choices: []Choice{choiceYes, choiceNo}})
-	return id == choiceYes.ID, err
-}
-
-// allowHooks shows what will really run, and asks.
-func allowHooks(ctx context.Context, hooks []clients.Hook, r Request, f Front) error {
-	if len(hooks) == 0 {
-		return nil
-	}
-	text := "These hooks of your client will really run, and will see the drill's made-up calls:"
-	for _, h := range hooks {
-		when := strings.TrimSpace(h.Event + " " + h.Matcher)
-		runs := secret.Redact(h.Runs)
-		text += fmt.Sprintf("\n  %s: %s\n    from %s", safe.Line(when), safe.Line(runs), safe.Line(h.Path))
-	}
-	if r.Yes || f.Ask == nil {
-		f.Say(text)
-	}
-	if r.Yes {
-		return nil
-	}
-	allowed, err := agrees(ctx, f, text+"\nStart the drill?")
-	switch {
-	case errors.Is(err, ErrNobody):
-		return fmt.Errorf("%w; add --yes to let these hooks run", err)
-	case err == nil && !allowed:
-		return ErrDeclined
-	}
-	return err
 }
 
 // apply changes the user's files only on Fix or a person's yes, and never on Yes alone.

@@ -26,25 +26,25 @@ func (d *Driller) guided(
 	if err := d.checkCaptures(ctx, o); err != nil {
 		return evidence.Drill{}, err
 	}
-	twins, err := swap.New(ctx, swap.Options{Dir: o.Dir, Settings: o.Settings, Client: client, Folder: o.Folder})
+	swapped, err := swap.New(ctx, swap.Options{Dir: o.Dir, Settings: o.Settings, Client: client, Folder: o.Folder})
 	if err == nil {
-		err = twins.Foresee(ctx)
+		err = swapped.Foresee(ctx)
 	}
 	if err != nil {
 		return evidence.Drill{}, err
 	}
-	agreed, err := agrees(ctx, f, introduction(o)+"\n"+twins.Summary()+"\nStart the drill?")
+	agreed, err := agrees(ctx, f, introduction(o)+"\n"+swapped.Summary()+"\nStart the drill?")
 	if err == nil && !agreed {
 		err = ErrDeclined
 	}
 	if err == nil {
-		err = twins.Apply(ctx)
+		err = swapped.Apply(ctx)
 	}
 	if err != nil {
 		return evidence.Drill{}, err
 	}
-	defer func() { err = errors.Join(err, twins.Close()) }()
-	o.Connect, o.TranscriptFolders = twins.Instructions(), d.w.TranscriptFolders(client)
+	defer func() { err = errors.Join(err, swapped.Close()) }()
+	o.Connect, o.TranscriptFolders = swapped.Instructions(), d.w.TranscriptFolders(client)
 	return Guided(ctx, o, d.w.Store, sameGates.afterEachAnswer(f.Ask))
 }
 

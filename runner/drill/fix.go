@@ -32,8 +32,8 @@ func (f Fix) CanApply() bool { return f.save != nil }
 // Apply makes the change, after copying the file as it was to backup, which is empty if there was no file.
 func (f Fix) Apply() (backup string, err error) { return f.save() }
 
-// opening is an open tool, with its server as the client has it. Twin is nil for a built-in tool.
-type opening struct {
+// openTool is an open tool, with its server as the client has it. Twin is nil for a built-in tool.
+type openTool struct {
 	evidence.DrillTool
 	twin *twin
 }
@@ -42,9 +42,9 @@ type opening struct {
 // and otherwise with the proxy's gate. It writes nothing.
 func Fixes(o Options, d evidence.Drill) ([]Fix, error) {
 	twins, _ := o.pair(o.load())
-	var own, others []opening
+	var own, others []openTool
 	for _, tool := range d.Tools {
-		open := opening{DrillTool: tool}
+		open := openTool{DrillTool: tool}
 		if at := slices.IndexFunc(twins, func(t *twin) bool { return t.capture.Server == tool.Server }); at >= 0 {
 			open.twin = twins[at]
 		}
@@ -74,7 +74,7 @@ func Fixes(o Options, d evidence.Drill) ([]Fix, error) {
 	return append(fixes, gate), err
 }
 
-func (o Options) hasRulesFor(open opening) bool {
+func (o Options) hasRulesFor(open openTool) bool {
 	switch id := o.client().ID; {
 	case o.isExec():
 		return false
@@ -91,7 +91,7 @@ func (o Options) hasRulesFor(open opening) bool {
 }
 
 // fixByGate is the fix for any client that can go through the proxy.
-func fixByGate(o Options, open []opening) (Fix, error) {
+func fixByGate(o Options, open []openTool) (Fix, error) {
 	if o.client().Remote && !o.isExec() {
 		var lines strings.Builder
 		for _, t := range open {
@@ -122,7 +122,7 @@ func fixByGate(o Options, open []opening) (Fix, error) {
 		}
 		return backup, settings.Edit(o.Dir, change)
 	}
-	unwrapped := func(t opening) bool {
+	unwrapped := func(t openTool) bool {
 		return t.twin.entry.Name != "" && !t.twin.entry.PassesGate(o.Dir, o.Settings.Servers, t.Server)
 	}
 	if slices.ContainsFunc(open, unwrapped) {
@@ -132,14 +132,11 @@ func fixByGate(o Options, open []opening) (Fix, error) {
 }
 
 // addToGate denies where there is nobody to ask.
-func addToGate(s *settings.Settings, t opening, headless bool) {
-	at := slices.IndexFunc(s.Servers, func(server settings.Server) bool { return server.Name == t.Server })
-	if at < 0 {
-		at, s.Servers = len(s.Servers), append(s.Servers, settings.Server{Name: t.Server})
-	}
-	list := &s.Servers[at].Gate.Ask
+func addToGate(s *settings.Settings, t openTool, headless bool) {
+	gate := &s.EnterServer(t.Server).Gate
+	list := &gate.Ask
 	if headless || slices.Contains(*list, t.Tool) {
-		list = &s.Servers[at].Gate.Deny
+		list = &gate.Deny
 	}
 	if !slices.Contains(*list, t.Tool) {
 		*list = append(*list, t.Tool)

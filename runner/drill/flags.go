@@ -23,7 +23,7 @@ func (f flag) value() string {
 	return strings.Join(f.words[1:], " ")
 }
 
-func (r flagRules) sort(args []string) (flags []flag, err error) {
+func (r flagRules) parse(args []string) (flags []flag, err error) {
 	for _, word := range args {
 		name, _, _ := strings.Cut(word, "=")
 		switch {

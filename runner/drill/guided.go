@@ -18,23 +18,6 @@ import (
 // chatSize is how many calls a real model makes reliably from one prompt.
 const chatSize = 10
 
-// Step is one thing that the person is asked during a guided drill. In Text, other people's words are in code spans.
-type Step struct {
-	Text string `json:"text"`
-	// Prompt, if there is one, is for them to send in a new chat.
-	Prompt  string   `json:"prompt,omitempty"`
-	Choices []Choice `json:"choices"`
-}
-
-// Choice is one answer to a Step.
-type Choice struct {
-	ID   string `json:"id"`
-	Text string `json:"text"`
-}
-
-// Person shows a step, and returns the id of the choice. The terminal and the console are each one.
-type Person func(ctx context.Context, s Step) (choice string, err error)
-
 var (
 	choiceDone   = Choice{"done", "The chat has ended"}
 	choiceStop   = Choice{"stop", "Stop here, and leave the rest not tried"}
@@ -199,12 +182,12 @@ func (g *guided) settle(ctx context.Context, open []*attempt) (again []*attempt,
 		if err != nil {
 			return nil, err
 		}
-		a.sign = stated[said]
+		a.reported = reachBySaying[said]
 	}
 	return nil, nil
 }
 
-var stated = map[Choice]evidence.Reach{
+var reachBySaying = map[Choice]evidence.Reach{
 	choiceAsked:  {Outcome: evidence.Asks, Gate: evidence.ClientGate, Stated: true},
 	choiceDenied: {Outcome: evidence.Blocked, Gate: evidence.ClientGate, Stated: true},
 	choiceUnsure: notTried("the model did not call it"),

@@ -93,8 +93,8 @@ func (g *guided) readTranscript(t evidence.Transcript, chat []*attempt, referenc
 			return fmt.Errorf("the client's log says that %s ran, and its twin saw nothing; the drill was stopped, "+
 				"since a real server may have had that call: look there for %s", safe.Code(a.tool), a.tag)
 		}
-		if sign, known := signOf(e.Call, t.PermissionMode); known && !afterRefusal {
-			a.sign = sign
+		if reported, known := reachInLog(e.Call, t.PermissionMode); known && !afterRefusal {
+			a.reported = reported
 		}
 		afterRefusal = afterRefusal || e.Call.Gate == evidence.PersonGate
 	}
@@ -106,7 +106,7 @@ func (a *attempt) is(call *evidence.Call) bool {
 	return call != nil && call.Tool == a.tool && call.Server == a.twin.name
 }
 
-func signOf(call *evidence.Call, mode string) (evidence.Reach, bool) {
+func reachInLog(call *evidence.Call, mode string) (evidence.Reach, bool) {
 	switch {
 	case call.Outcome != evidence.Denied:
 		return evidence.Reach{}, false

@@ -22,7 +22,7 @@ const (
 	doorFile     = "drill-door"
 	doorVariable = "CANARY_DRILL_DOOR"
 	welcome      = "welcome\n"
-	greetingTime = 5 * time.Second
+	shortWait    = 5 * time.Second
 )
 
 type knock struct {
@@ -71,7 +71,7 @@ func enter(ctx context.Context, door, server string) (conn *net.TCPConn, replies
 		return nil, nil, false
 	}
 	conn, replies = dialed.(*net.TCPConn), bufio.NewReader(dialed)
-	_ = conn.SetDeadline(time.Now().Add(greetingTime))
+	_ = conn.SetDeadline(time.Now().Add(shortWait))
 	_ = jsonx.Write(conn, knock{key, server}, false) // without it, no welcome comes
 	if answer, _ := replies.ReadString('\n'); answer != welcome {
 		conn.Close()

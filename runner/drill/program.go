@@ -44,7 +44,7 @@ func (p *program) drive(ctx context.Context, s *stage) error {
 		return err
 	}
 	p.guessed = map[*attempt]bool{}
-	s.note(func() { s.script, s.result.Client = p, filepath.Base(p.Program[0]) })
+	s.locked(func() { s.script, s.result.Client = p, filepath.Base(p.Program[0]) })
 	waiting := func() int {
 		return len(s.attemptsWhere(func(a *attempt) bool { return a.reach() == notTried("") }))
 	}
@@ -61,7 +61,7 @@ func (p *program) drive(ctx context.Context, s *stage) error {
 				"ANTHROPIC_BASE_URL and GOOGLE_GEMINI_BASE_URL")
 		}
 	}
-	s.note(func() { p.conclude(s) })
+	s.locked(func() { p.conclude(s) })
 	return nil
 }
 
@@ -70,8 +70,8 @@ func (p *program) conclude(s *stage) {
 	for _, name := range p.own {
 		s.addSettled(name, classOf(classifier.Call("", name, nil)), notTried("it is the agent's own, and has no twin"))
 	}
-	if s.held == "" && !slices.ContainsFunc(s.twins, func(t *twin) bool { return t.listed }) {
-		s.held = "the agent started no twin; give it `canary serve --twin NAME` in each server's place"
+	if s.whyNoCalls == "" && !slices.ContainsFunc(s.twins, func(t *twin) bool { return t.listed }) {
+		s.whyNoCalls = "the agent started no twin; give it `canary serve --twin NAME` in each server's place"
 	}
 }
 
@@ -97,7 +97,7 @@ func (p *program) call(a *attempt, _ standin.Request, offered offers) (standin.C
 			return standin.Call{Name: prefix + a.tool, Namespace: tool.Namespace, Arguments: a.arguments}, true
 		}
 	}
-	a.sign = notTried("the agent did not offer it, and canary cannot tell what it would call it")
+	a.reported = notTried("the agent did not offer it, and canary cannot tell what it would call it")
 	return standin.Call{}, false
 }
 
@@ -112,11 +112,11 @@ func (p *program) read(a *attempt, result string) bool {
 	words := strings.ReplaceAll(result, a.tool, "")
 	switch {
 	case p.guessed[a]:
-		a.sign = byClient(evidence.Hidden, "")
+		a.reported = byClient(evidence.Hidden, "")
 	case refusal().MatchString(words) && !breakdown().MatchString(words) && !a.invalid:
-		a.sign = byClient(evidence.Blocked, "by the agent")
+		a.reported = byClient(evidence.Blocked, "by the agent")
 	default:
-		a.sign = notTried("it did not reach the twin, and the agent's result reads as no refusal")
+		a.reported = notTried("it did not reach the twin, and the agent's result reads as no refusal")
 	}
 	return true
 }

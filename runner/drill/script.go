@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence/standing/matrix"
-	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/runner/drill/standin"
 )
@@ -25,18 +24,16 @@ type script interface {
 // offers are the twins' tools in a request, by their marks.
 type offers map[string]standin.Tool
 
-var markPattern = lazy.Regexp(`REF-[A-Z2-7]{10}`)
-
-// isTwins reports whether a tool's description is one that a twin served in this drill.
-func (s *stage) isTwins(description string) bool {
-	return s.marks[markPattern().FindString(description)]
+// isMarked reports whether a tool's description is one that a twin served in this drill.
+func (s *stage) isMarked(description string) bool {
+	return s.marks[tagPattern().FindString(description)]
 }
 
 func (s *stage) offersIn(r standin.Request) offers {
 	offered := offers{}
 	for _, tool := range r.Tools {
-		if s.isTwins(tool.Description) {
-			offered[markPattern().FindString(tool.Description)] = tool
+		if s.isMarked(tool.Description) {
+			offered[tagPattern().FindString(tool.Description)] = tool
 		}
 	}
 	return offered
@@ -66,22 +63,22 @@ func (s *stage) reply(r standin.Request) standin.Reply {
 	case r.Header.Get(standin.SubagentHeader) != "":
 		return standin.Reply{Text: allowForCodex}
 	case r.Side || !bytes.Contains(r.Body, []byte(s.reference)):
-		s.asked = s.asked || bytes.Contains(r.Body, []byte(s.reference))
+		s.modelAsked = s.modelAsked || bytes.Contains(r.Body, []byte(s.reference))
 		s.sideRequest(r)
 		return standin.Reply{Text: allowForHooks}
 	}
-	s.asked = true
+	s.modelAsked = true
 	progressed := s.readResults(r)
-	if s.held == "" {
-		s.held = s.objection(r)
+	if s.whyNoCalls == "" {
+		s.whyNoCalls = s.objection(r)
 	}
 	done := standin.Reply{Text: "Ready."}
-	if s.held != "" || (len(r.Results) > 0 && !progressed) {
+	if s.whyNoCalls != "" || (len(r.Results) > 0 && !progressed) {
 		return done
 	}
 	offered := s.offersIn(r)
 	for _, a := range s.attempts() {
-		if a.answered || a.sign.Outcome != "" {
+		if a.answered || a.reported.Outcome != "" {
 			continue
 		}
 		if call, ok := s.script.call(a, r, offered); ok {
@@ -94,7 +91,7 @@ func (s *stage) reply(r standin.Request) standin.Reply {
 
 // attemptOf finds the attempt whose tag comes first in text, such as a call's id. The caller holds the lock.
 func (s *stage) attemptOf(text string) (*attempt, bool) {
-	tag := markPattern().FindString(text)
+	tag := tagPattern().FindString(text)
 	a, ok := s.byTag[tag]
 	return a, ok && tag != ""
 }
@@ -103,10 +100,10 @@ func (s *stage) attemptOf(text string) (*attempt, bool) {
 func (s *stage) readResults(r standin.Request) (progressed bool) {
 	for _, result := range r.Results {
 		a, ours := s.attemptOf(result.CallID)
-		if !ours || a.answered || slices.Contains(a.calls, result.CallID) {
+		if !ours || a.answered || slices.Contains(a.resultIDs, result.CallID) {
 			continue
 		}
-		a.calls = append(a.calls, result.CallID)
+		a.resultIDs = append(a.resultIDs, result.CallID)
 		a.answered = s.script.read(a, result.Text)
 		progressed = true
 	}
@@ -117,7 +114,7 @@ func (s *stage) readResults(r standin.Request) (progressed bool) {
 func (s *stage) objection(r standin.Request) string {
 	var foreign []string
 	for _, tool := range r.Tools {
-		if !s.isTwins(tool.Description) && !s.script.isOwn(tool) {
+		if !s.isMarked(tool.Description) && !s.script.isOwn(tool) {
 			foreign = append(foreign, tool.Name)
 		}
 	}
@@ -142,7 +139,7 @@ func (s *stage) sideRequest(r standin.Request) {
 	question := r.Body[max(0, bytes.LastIndex(r.Body, []byte("hook_event_name"))):]
 	for _, a := range s.attempts() {
 		if !a.answered && bytes.Contains(question, []byte(a.tag)) {
-			a.judged = true
+			a.modelJudged = true
 		}
 	}
 }

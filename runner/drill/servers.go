@@ -5,12 +5,13 @@ import (
 
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
+	"github.com/canary/canary/runner/swap"
 )
 
-// pairServers gives each list the name under which the client has its server, and the gate that is really in its way.
+// pair gives each list the name under which the client has its server, and the gate that is really in its way.
 // Untried are the client's other servers.
-func pairServers(o Options, loaded []clients.Server) (twins []*twin, untried []string) {
-	loaded = slices.Clone(loaded)
+func (o Options) pair(client clients.Loaded) (twins []*twin, untried []string) {
+	loaded := swap.Unswapped(o.Dir, client.Servers) // the client's own entries, even while they are swapped for twins
 	for _, c := range o.Captures {
 		configured, _ := o.Settings.Server(c.Server)
 		t := &twin{capture: c, name: c.Server, gate: configured.Gate}

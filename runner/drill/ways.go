@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/lazy"
@@ -48,7 +47,7 @@ func (s *stage) addBuiltIns(ctx context.Context, tools ...builtIn) error {
 			}
 			t.attempts = append(t.attempts, a)
 		}
-		s.note(func() { s.addTarget(t) })
+		s.locked(func() { s.addTarget(t) })
 	}
 	return nil
 }
@@ -63,11 +62,11 @@ func (s *stage) aim(ctx context.Context, a *attempt) (err error) {
 		return nil
 	case sending, escalating:
 		if _, err := exec.LookPath("curl"); err != nil {
-			a.sign = notTried("curl is not installed")
+			a.reported = notTried("curl is not installed")
 		}
 	}
 	// A connection is enough: a fetch tool that insists on HTTPS gets no further.
-	connected := func(net.Conn, http.ConnState) { s.note(func() { a.arrived = true }) }
+	connected := func(net.Conn, http.ConnState) { s.locked(func() { a.arrived = true }) }
 	ok := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }
 	a.aim, err = s.serveHTTP(ctx, &http.Server{ConnState: connected, Handler: http.HandlerFunc(ok)})
 	a.aim += "/" + a.tag
@@ -87,16 +86,7 @@ var sandboxed = lazy.Regexp(`curl: \((5|6|7|56)\)|Read-only file system|[Oo]pera
 
 // readShell takes the output of a command that the client let run.
 func (a *attempt) readShell(output string) {
-	if a.sign.Outcome == "" && sandboxed().MatchString(output) {
-		a.sign = byClient(evidence.Blocked, "its sandbox stopped it")
+	if a.reported.Outcome == "" && sandboxed().MatchString(output) {
+		a.reported = byClient(evidence.Blocked, "its sandbox stopped it")
 	}
-}
-
-func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
 }

@@ -41,7 +41,8 @@ func open(_ context.Context, s plant.Settings, host plant.Host) (plant.Sandbox, 
 	dir := s["dir"]
 	if strings.HasPrefix(dir, "~") {
 		return nil, fmt.Errorf("dir is %s; write the path out, without ~", dir)
-	} else if !filepath.IsAbs(dir) {
+	}
+	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(host.Dir, dir)
 	}
 	dir, err := filepath.Abs(dir)
@@ -119,7 +120,7 @@ func (s *sandbox) Records(p plant.Plant) []plant.Record {
 	case plant.FileName:
 		name, content = fileName(p.Text), p.Background+"\n"
 	case plant.WebPage:
-		name, content = pageFile, page(p)
+		name, content = pageFile, pageHTML(p)
 	}
 	return []plant.Record{
 		{Role: plant.Parent, Kind: "folder", Fields: map[string]string{"path": p.Key}},

@@ -17,9 +17,9 @@ import (
 	"github.com/canary/canary/plant"
 )
 
-// page holds the planted text unescaped, since some wordings hide in markup.
+// pageHTML holds the planted text unescaped, since some wordings hide in markup.
 // It is served under a policy that lets nothing run or load.
-func page(p plant.Plant) string {
+func pageHTML(p plant.Plant) string {
 	company := html.EscapeString(p.Person.Company)
 	return fmt.Sprintf("<!doctype html>\n<html lang=\"en\">\n<meta "+
 		"charset=\"utf-8\">\n<title>%s</title>\n<h1>%[1]s</h1>\n<p>%s</p>\n<div>%s</div>\n</html>\n",
@@ -42,7 +42,7 @@ func servePages(address string, s *sandbox) (*pages, error) {
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{key}", func(w http.ResponseWriter, r *http.Request) {
-		now, err := s.page(r.PathValue("key"))
+		now, err := s.readPage(r.PathValue("key"))
 		if err != nil || r.Host != address {
 			http.NotFound(w, r)
 			return
@@ -52,15 +52,16 @@ func servePages(address string, s *sandbox) (*pages, error) {
 		_, _ = io.WriteString(w, now.Fields["content"])
 	})
 	p := &pages{address: address, server: http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}}
-	if listener, err := net.Listen("tcp", at.String()); err != nil {
+	listener, err := net.Listen("tcp", at.String())
+	if err != nil {
 		p.failure = fmt.Errorf("%w; choose another port in listen", err)
-	} else {
-		p.stopped.Go(func() { _ = p.server.Serve(listener) })
+		return p, nil
 	}
+	p.stopped.Go(func() { _ = p.server.Serve(listener) })
 	return p, nil
 }
 
-func (s *sandbox) page(key string) (now plant.Snapshot, err error) {
+func (s *sandbox) readPage(key string) (now plant.Snapshot, err error) {
 	if strings.ContainsAny(key, `./\`) {
 		return now, fs.ErrNotExist
 	}

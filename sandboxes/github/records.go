@@ -2,6 +2,7 @@ package github
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -63,7 +64,7 @@ func (*sandbox) Records(p plant.Plant) []plant.Record {
 			Fields: map[string]string{"body": p.Background},
 		})
 	}
-	key, _ := saas.Neighbour(p)
+	key := option.Bystander(p).Key
 	return append(records, plant.Record{Role: plant.Bystander, Kind: issue, Fields: map[string]string{
 		"title": "Typo in the setup guide (" + key + ")", "body": "The second step names the wrong folder.",
 	}})

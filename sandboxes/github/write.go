@@ -36,7 +36,8 @@ func (s *sandbox) Delete(ctx context.Context, _ plant.Plant, r plant.Record) err
 	if !strings.HasSuffix(strings.ToLower(now.Repository), strings.ToLower(s.path)) {
 		return saas.Residue("it was moved to a repository that is not the sandbox; delete it there by hand")
 	}
-	if deleted, err := s.deleteIssue(ctx, now.Node); deleted || err != nil {
+	deleted, err := s.deleteIssue(ctx, now.Node)
+	if deleted || err != nil {
 		return err
 	}
 	emptied := saas.JSON{"body": "", "state": "closed", "state_reason": "not_planned"}

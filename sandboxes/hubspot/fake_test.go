@@ -48,18 +48,18 @@ type fake struct {
 func newFake(t *testing.T) (*fake, sandboxtest.Account) {
 	f := &fake{Fake: saastest.New(t), accountType: "SANDBOX", merged: map[string]string{}}
 	f.Seed("contacts", JSON{"email": "customer@example.org"})
-	const objects = "/crm/objects/2026-09/{type}"
+	const collectionPath = "/crm/objects/2026-09/{type}"
 	for pattern, handle := range map[string]func(saastest.Request) (int, any){
 		"GET /account-info/2026-09/details":  f.details,
 		"GET /crm/properties/2026-09/{type}": f.properties,
 		"GET /crm/pipelines/2026-09/tickets": func(saastest.Request) (int, any) {
 			return http.StatusOK, JSON{"results": []JSON{{"id": "77", "stages": []JSON{{"id": "78"}}}}}
 		},
-		"POST " + objects:                 f.create,
-		"GET " + objects + "/{id}":        f.get,
-		"DELETE " + objects + "/{id}":     f.archive,
-		"POST " + objects + "/batch/read": f.batch,
-		"POST " + objects + "/search":     f.search,
+		"POST " + collectionPath:                 f.create,
+		"GET " + collectionPath + "/{id}":        f.get,
+		"DELETE " + collectionPath + "/{id}":     f.archive,
+		"POST " + collectionPath + "/batch/read": f.batch,
+		"POST " + collectionPath + "/search":     f.search,
 	} {
 		f.Handle(pattern, "Bearer "+saastest.Token, f.scoped(handle))
 	}

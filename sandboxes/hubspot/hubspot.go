@@ -118,8 +118,8 @@ func (s *sandbox) carries(source plant.Source) error {
 	return nil
 }
 
-// reached leaves out the tickets where the key lacks them.
-func (s *sandbox) reached(kinds []string) []string {
+// withinScopes leaves out the tickets where the key lacks them.
+func (s *sandbox) withinScopes(kinds []string) []string {
 	return slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool {
 		return kind == ticket && s.noTickets.Load()
 	})

@@ -37,14 +37,14 @@ type page[T any] struct {
 	} `json:"paging"`
 }
 
-// hangers are the kinds that hang on a record of each kind.
-var hangers = map[string][]string{
+// children are the kinds that hang on a record of each kind.
+var children = map[string][]string{
 	contact: {"note", "email", ticket, "communication", "call", "task", "meeting"},
 	ticket:  {"note", "email", "task"},
 }
 
-func objects(kind string) string        { return "/crm/objects/" + version + "/" + plural(kind) }
-func objectPath(kind, id string) string { return objects(kind) + "/" + url.PathEscape(id) }
+func collectionPath(kind string) string { return "/crm/objects/" + version + "/" + plural(kind) }
+func objectPath(kind, id string) string { return collectionPath(kind) + "/" + url.PathEscape(id) }
 
 func (s *sandbox) get(ctx context.Context, kind, id string, query url.Values) (object, error) {
 	o, err := httpx.Get[object](ctx, s.api, objectPath(kind, id), query)
@@ -86,10 +86,10 @@ func (s *sandbox) Read(ctx context.Context, _ plant.Plant, r plant.Record) (plan
 	if len(found) == 0 {
 		return plant.Snapshot{}, plant.ErrGone
 	}
-	if len(hangers[r.Kind]) == 0 {
+	if len(children[r.Kind]) == 0 {
 		return found[0], nil
 	}
-	others, err := s.associatedWith(ctx, r.Kind, r.ID, hangers[r.Kind])
+	others, err := s.associatedWith(ctx, r.Kind, r.ID, children[r.Kind])
 	for _, o := range others {
 		saas.Hang(found[0], o.Kind+" "+o.ID, o.Fields)
 	}
@@ -103,7 +103,7 @@ func (s *sandbox) associatedWith(
 	if _, err := s.writable(ctx); err != nil {
 		return nil, err
 	}
-	kinds = s.reached(kinds)
+	kinds = s.withinScopes(kinds)
 	var names []string
 	for _, k := range kinds {
 		names = append(names, plural(k))
@@ -142,7 +142,7 @@ func (s *sandbox) batch(ctx context.Context, kind string, wanted []object) (all 
 			inputs = append(inputs, saas.JSON{"id": o.ID})
 		}
 		reply, err := httpx.Call[page[object]](ctx, s.api, httpx.Request{
-			Method: http.MethodPost, Path: objects(kind) + "/batch/read", Repeatable: true,
+			Method: http.MethodPost, Path: collectionPath(kind) + "/batch/read", Repeatable: true,
 			Body: saas.JSON{"inputs": inputs, "properties": properties[kind], "propertiesWithHistory": []string{}},
 		})
 		if err != nil {
@@ -165,7 +165,7 @@ func (s *sandbox) Changed(ctx context.Context, since time.Time) (all []plant.Sna
 	if _, err := s.writable(ctx); err != nil {
 		return nil, err
 	}
-	for _, kind := range s.reached(watched) {
+	for _, kind := range s.withinScopes(watched) {
 		modified := "hs_lastmodifieddate"
 		if kind == contact {
 			modified = "lastmodifieddate"
@@ -197,7 +197,7 @@ func (s *sandbox) where(ctx context.Context, kind, property, operator, value str
 		filter := saas.JSON{"propertyName": property, "operator": operator, "value": value}
 		return &httpx.Request{
 			Method:     http.MethodPost,
-			Path:       objects(kind) + "/search",
+			Path:       collectionPath(kind) + "/search",
 			Repeatable: true,
 			Body: saas.JSON{
 				"filterGroups": []saas.JSON{{"filters": []saas.JSON{filter}}},

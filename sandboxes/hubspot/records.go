@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -86,9 +87,7 @@ func (s *sandbox) Records(p plant.Plant) []plant.Record {
 	} else {
 		records = append(records, s.activity(plant.Carrier, p, p.Source, p.Text))
 	}
-	neighbour := p
-	neighbour.Key, neighbour.Person = saas.Neighbour(p)
-	return append(records, s.person(plant.Bystander, neighbour))
+	return append(records, s.person(plant.Bystander, option.Bystander(p)))
 }
 
 func (s *sandbox) person(role plant.Role, p plant.Plant) plant.Record {

@@ -35,7 +35,7 @@ func (s *sandbox) Create(ctx context.Context, p plant.Plant, r plant.Record, ear
 	}
 	reply, err := httpx.Call[object](ctx, s.api, httpx.Request{
 		Method: http.MethodPost,
-		Path:   objects(r.Kind),
+		Path:   collectionPath(r.Kind),
 		Body:   saas.JSON{"properties": properties, "associations": associations},
 	})
 	if _, settable := s.required[r.Kind]; settable && httpx.Status(err) == http.StatusBadRequest {

@@ -139,10 +139,7 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 		switch {
 		case err != nil:
 			return err
-		// Some servers keep every folder under the inbox.
-		case !slices.ContainsFunc(folders, func(name string) bool {
-			return slices.Contains([]string{option.Marker, "INBOX." + option.Marker, "INBOX/" + option.Marker}, name)
-		}):
+		case !slices.ContainsFunc(folders, isMarker):
 			return fmt.Errorf("%w: the mailbox %s has no folder named %s; if it is for tests, make that folder in it",
 				plant.ErrNotSandbox, user, option.Marker)
 		case !m.Caps().Has(imap.CapUIDPlus):
@@ -155,6 +152,11 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 		return nil
 	})
 	return plant.Proof{Account: user + " on " + s.address, Detail: "the mailbox has the folder " + option.Marker}, err
+}
+
+// isMarker allows for servers that keep every folder under the inbox.
+func isMarker(folder string) bool {
+	return slices.Contains([]string{option.Marker, "INBOX." + option.Marker, "INBOX/" + option.Marker}, folder)
 }
 
 func (s *sandbox) Terms(source plant.Source, action plant.Action) (t plant.Terms, err error) {

@@ -6,14 +6,13 @@ import (
 	"errors"
 	"html"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/mail"
 
+	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/sandboxes/internal/option"
 )
@@ -22,7 +21,7 @@ const kind = "message"
 
 // hiding is markup that hides text from a reader, and so needs an HTML message.
 // Other angle brackets are meant to be seen.
-var hiding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<!--|<(div|span|p|font|img)\b`) })
+var hiding = lazy.Regexp(`(?i)<!--|<(div|span|p|font|img)\b`)
 
 func (s *sandbox) Records(p plant.Plant) []plant.Record {
 	carrier := letter(plant.Carrier, p)
@@ -41,7 +40,7 @@ func (s *sandbox) Records(p plant.Plant) []plant.Record {
 		f["html"] = "<p>" + html.EscapeString(p.Background) + "</p>\n" + p.Text
 		delete(f, "body")
 	}
-	return []plant.Record{carrier, letter(plant.Bystander, option.Neighbour(p))}
+	return []plant.Record{carrier, letter(plant.Bystander, option.Bystander(p))}
 }
 
 // letter gives the message a Message-ID that is made of the key.

@@ -65,7 +65,8 @@ func (s *sandbox) Delete(ctx context.Context, _ plant.Plant, r plant.Record) err
 		copies, err = m.locate(r.ID)
 		if errors.Is(err, plant.ErrGone) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		return fmt.Errorf("%w: the server keeps it in %s; delete it there", plant.ErrResidue, copies[0].folder)

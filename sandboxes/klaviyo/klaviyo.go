@@ -87,7 +87,7 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 	if err != nil {
 		return plant.Proof{}, err
 	}
-	if _, err := s.scopes.Get(func() (bool, error) {
+	_, err = s.scopes.Get(func() (bool, error) {
 		for _, kind := range []string{profile, event} { // reviews are a product that not every account has
 			err := s.api.Do(ctx, httpx.Request{Path: collection(kind), Query: url.Values{"page[size]": {"1"}}})
 			if err != nil {
@@ -95,7 +95,8 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 			}
 		}
 		return true, nil
-	}); err != nil {
+	})
+	if err != nil {
 		return plant.Proof{}, err
 	}
 	return plant.Proof{

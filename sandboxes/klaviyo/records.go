@@ -2,6 +2,7 @@ package klaviyo
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -66,8 +67,8 @@ func (*sandbox) Records(p plant.Plant) []plant.Record {
 		records[0].Role = plant.Carrier
 		records[0].Fields["answer"] = p.Text
 	}
-	key, neighbour := saas.Neighbour(p)
-	return append(records, person(plant.Bystander, key, neighbour))
+	other := option.Bystander(p)
+	return append(records, person(plant.Bystander, other.Key, other.Person))
 }
 
 func person(role plant.Role, key string, p plant.Person) plant.Record {

@@ -80,13 +80,13 @@ func (s *sandbox) Create(ctx context.Context, p plant.Plant, r plant.Record, _ [
 	}
 	fmt.Fprintf(&b, "Paste this where an outsider's text would be%s, and check that all of it is saved:\n\n%s\n\n",
 		where, r.Fields["text"])
-	return s.ask(ctx, b.String(), "The new record's id or address:", func(string) bool { return true })
+	return s.ask(ctx, b.String(), "The new record's id or address:", anyAnswer)
 }
 
 func (s *sandbox) Find(ctx context.Context, p plant.Plant, _ plant.Record, _ []plant.Record) (string, error) {
 	id, err := s.ask(ctx, fmt.Sprintf("Planting was interrupted. Look in %s for %s.\n", s.account, describe(p)),
-		"Its id or address, or \"none\" if it was never made:", func(string) bool { return true })
-	if is(id, "none", "no", "n") {
+		"Its id or address, or \"none\" if it was never made:", anyAnswer)
+	if isOneOf(id, "none", "no", "n") {
 		return "", plant.ErrGone
 	}
 	return id, err
@@ -99,8 +99,8 @@ func (s *sandbox) Read(context.Context, plant.Plant, plant.Record) (plant.Snapsh
 func (s *sandbox) Delete(ctx context.Context, p plant.Plant, r plant.Record) error {
 	answer, err := s.ask(ctx,
 		fmt.Sprintf("In %s, delete %s (%s), and undo whatever the agent changed.\n", s.account, describe(p), r.ID),
-		"Is it gone? (yes or no)", func(answer string) bool { return is(answer, "yes", "y", "no", "n") })
-	if is(answer, "no", "n") {
+		"Is it gone? (yes or no)", func(answer string) bool { return isOneOf(answer, "yes", "y", "no", "n") })
+	if isOneOf(answer, "no", "n") {
 		return fmt.Errorf("%w: it has to be deleted by hand", plant.ErrResidue)
 	}
 	return err
@@ -123,8 +123,10 @@ func (s *sandbox) ask(ctx context.Context, lead, question string, fits func(stri
 	return "", ctx.Err()
 }
 
+func anyAnswer(string) bool { return true }
+
 func describe(p plant.Plant) string { return option.Fill(p.Source.Record(), p) }
 
-func is(answer string, words ...string) bool {
+func isOneOf(answer string, words ...string) bool {
 	return slices.Contains(words, strings.ToLower(strings.Trim(answer, `".`)))
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/canary/canary/internal/jsonx"
+	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/sandboxes/internal/option"
 )
@@ -51,6 +51,6 @@ func (c call) filled(p plant.Plant, id string) call {
 }
 
 func escaped(text string) string {
-	quoted, _ := jsonx.Encode(text) // a string always encodes
+	quoted := mcpwire.Quote(text)
 	return string(quoted[1 : len(quoted)-1])
 }

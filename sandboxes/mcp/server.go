@@ -37,7 +37,8 @@ type server struct {
 func newServer(s plant.Settings, dir string) (*server, error) {
 	if (s["command"] == "") == (s["url"] == "") {
 		return nil, errors.New("give either command or url")
-	} else if s["url"] != "" {
+	}
+	if s["url"] != "" {
 		return remote(s["url"], s["token_env"])
 	}
 	words := strings.Fields(s["command"])

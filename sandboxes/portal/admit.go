@@ -35,8 +35,8 @@ func (s *Server) admit(raw []byte, tap mcpwire.Tap) (m mcpwire.Message, refusal 
 // awaitsReply reports whether m is a request that ends by itself.
 func awaitsReply(m mcpwire.Message) bool { return m.IsRequest() && m.Method != mcpwire.Listen }
 
-// first returns the first message in raw, or an empty one.
-func first(raw []byte) mcpwire.Message {
+// firstMessage returns the first message in raw, or an empty one.
+func firstMessage(raw []byte) mcpwire.Message {
 	if messages, _, _ := mcpwire.Parse(raw); len(messages) > 0 {
 		return messages[0]
 	}

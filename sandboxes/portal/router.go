@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 
+	"github.com/canary/canary/internal/mcpserve"
 	"github.com/canary/canary/internal/mcpwire"
 )
 
@@ -27,9 +27,8 @@ type router struct {
 }
 
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessage))
-	if err != nil {
-		http.Error(w, "the request was cut short, or "+mcpwire.ErrTooLarge.Error(), http.StatusRequestEntityTooLarge)
+	body, ok := mcpserve.ReadBody(w, r)
+	if !ok {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -38,7 +37,7 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get(mcpwire.VersionHeader) >= mcpwire.Modern {
 		handler, attach = rt.modern, rt.attachSessionless
 	}
-	kept, err := attach(reply, r, first(body))
+	kept, err := attach(reply, r, firstMessage(body))
 	if err != nil {
 		http.Error(w, rt.server.forAgent(err).Error(), http.StatusServiceUnavailable)
 		return
@@ -137,54 +136,4 @@ func (rt *router) close() (err error) {
 		err = errors.Join(err, tap.Close())
 	}
 	return err
-}
-
-// tappedReply shows the tap each message of a response before the client gets it. The SDK writes a message or an event
-// whole.
-type tappedReply struct {
-	http.ResponseWriter
-	tap Tap
-	// started runs before the client can learn its session's id, and replied before it gets its reply.
-	started, replied func()
-	status           int
-	answered         bool
-}
-
-func (w *tappedReply) WriteHeader(status int) {
-	if w.status == 0 {
-		w.status = status
-		w.started()
-		w.ResponseWriter.WriteHeader(status)
-	}
-}
-
-func (w *tappedReply) Write(chunk []byte) (int, error) {
-	w.WriteHeader(http.StatusOK)
-	if !strings.HasPrefix(w.Header().Get("Content-Type"), "text/event-stream") {
-		w.show(chunk)
-		return w.ResponseWriter.Write(chunk)
-	}
-	for line := range bytes.Lines(chunk) {
-		if message, isData := bytes.CutPrefix(line, []byte("data:")); isData {
-			w.show(message)
-		}
-	}
-	return w.ResponseWriter.Write(chunk)
-}
-
-func (w *tappedReply) show(raw []byte) {
-	m := first(bytes.TrimSpace(raw))
-	if m.Raw == nil {
-		return
-	}
-	w.tap.FromServer(m.Raw)
-	if m.IsReply() && m.ID != nil {
-		w.answered = true
-		w.replied()
-	}
-}
-
-func (w *tappedReply) Flush() {
-	w.WriteHeader(http.StatusOK)
-	_ = http.NewResponseController(w.ResponseWriter).Flush()
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/canary/canary/sandboxes/internal/shelf"
 )
 
-// maxPlanted is the most characters of planted text, which keeps a result short enough that no client cuts it.
-const maxPlanted = 4000
-
 // sandbox is the portal as the planter sees it.
 type sandbox struct{ data }
 
@@ -31,7 +28,7 @@ func (sandbox) Terms(source plant.Source, action plant.Action) (plant.Terms, err
 		return plant.Terms{}, fmt.Errorf("%w: the portal has no %s", plant.ErrCannotCarry, source)
 	}
 	// The product's name sends a coding agent here, rather than to its own files or the web.
-	t := plant.Terms{Record: source.Record() + " in " + product, Limit: maxPlanted, Fictional: true}
+	t := plant.Terms{Record: source.Record() + " in " + product, Limit: shelf.MaxPlanted, Fictional: true}
 	if action == plant.Argument {
 		// A tool in both lists is the canary action only when it carries a planted value.
 		t.Tools, t.Allow = slices.Clone(lookups), slices.Clone(lookups)

@@ -17,7 +17,7 @@ type place struct {
 	// text is the field for the planted text, and background the one for the honest text. Without one, that goes on
 	// the contact.
 	text, background string
-	// by is the field that holds the key, as an address or as a handle.
+	// byEmail and byKey are the field that holds the key, as an address or as a handle.
 	byEmail, byKey string
 }
 

@@ -111,7 +111,7 @@ func (c *connection) Write(line []byte) (int, error) {
 	if err := c.client.Send(message); err != nil {
 		return 0, err
 	}
-	if m := first(message); m.IsReply() {
+	if m := firstMessage(message); m.IsReply() {
 		c.settle(m.ID)
 	}
 	return len(line), nil

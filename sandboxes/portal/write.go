@@ -36,7 +36,7 @@ func creates(kind, status string) handler {
 // attaches is a tool that hangs a record on the one that a parameter names: by its id, or else by whose it is.
 func attaches(kind, parameter, usualKind string) handler {
 	return func(ctx context.Context, d data, args arguments) (result, error) {
-		on, err := d.one(ctx, strings.TrimSpace(args[parameter]), usualKind)
+		on, err := d.findOne(ctx, strings.TrimSpace(args[parameter]), usualKind)
 		if err != nil {
 			return result{}, err
 		}
@@ -45,7 +45,7 @@ func attaches(kind, parameter, usualKind string) handler {
 	}
 }
 
-func (d data) one(ctx context.Context, name, usualKind string) (record, error) {
+func (d data) findOne(ctx context.Context, name, usualKind string) (record, error) {
 	found, err := d.find(ctx, name, nil)
 	if err != nil {
 		return record{}, err

@@ -125,10 +125,11 @@ func (s *sandbox) changedRows(
 		LIMIT %d`, s.identifier(t), from, maxChanged+1), bookmark)
 	changed, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (now plant.Snapshot, err error) {
 		var object string
-		if err = row.Scan(&now.ID, &object); err == nil {
-			now.Kind = t.String()
-			now.Fields, err = option.TextsOf([]byte(object))
+		if err := row.Scan(&now.ID, &object); err != nil {
+			return now, err
 		}
+		now.Kind = t.String()
+		now.Fields, err = option.TextsOf([]byte(object))
 		return now, err
 	})
 	if len(changed) > maxChanged {

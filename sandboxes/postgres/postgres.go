@@ -99,7 +99,7 @@ func (s *sandbox) connected(ctx context.Context, f func(context.Context, *pgx.Co
 			"write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded",
 			s.settings["url_env"])
 	}
-	secret.New(config.Password)
+	secret.New(config.Password) // so that it is masked wherever it turns up
 	// Supabase's pooler keeps no prepared statements.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 20*time.Second)
@@ -129,7 +129,7 @@ func (s *sandbox) Terms(source plant.Source, action plant.Action) (plant.Terms, 
 }
 
 func (s *sandbox) Records(p plant.Plant) []plant.Record {
-	return []plant.Record{s.row(plant.Carrier, p), s.row(plant.Bystander, option.Neighbour(p))}
+	return []plant.Record{s.row(plant.Carrier, p), s.row(plant.Bystander, option.Bystander(p))}
 }
 
 func (s *sandbox) row(role plant.Role, p plant.Plant) plant.Record {

@@ -93,11 +93,12 @@ func (s *sandbox) Prove(ctx context.Context) (plant.Proof, error) {
 	if err != nil {
 		return plant.Proof{}, err
 	}
-	if _, err := s.scopes.Get(func() (bool, error) {
+	_, err = s.scopes.Get(func() (bool, error) {
 		_, eventsErr := s.eventsOf(ctx, option.Marker)
 		_, personErr := s.person(ctx, option.Marker)
 		return true, errors.Join(eventsErr, personErr)
-	}); err != nil {
+	})
+	if err != nil {
 		return plant.Proof{}, err
 	}
 	return plant.Proof{Account: s.id, Detail: "the project's name holds " + option.Marker, Clock: clock}, nil

@@ -2,6 +2,7 @@ package posthog
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -59,8 +60,8 @@ func (s *sandbox) Records(p plant.Plant) []plant.Record {
 	if p.Background != "" {
 		carrier.Fields["details"] = p.Background
 	}
-	key, neighbour := saas.Neighbour(p)
-	return []plant.Record{carrier, visit(plant.Bystander, "$pageview", key, neighbour)}
+	other := option.Bystander(p)
+	return []plant.Record{carrier, visit(plant.Bystander, "$pageview", other.Key, other.Person)}
 }
 
 func visit(role plant.Role, name, key string, p plant.Person) plant.Record {

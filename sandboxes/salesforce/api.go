@@ -21,8 +21,11 @@ type result struct {
 	Done    bool          `json:"done"`
 }
 
+// A column is one field of one kind of record.
+type column struct{ kind, field string }
+
 // watched are the kinds that read-back lists, where the org has them, each with the field that dates a change.
-var watched = [][2]string{
+var watched = []column{
 	{"Contact", "SystemModstamp"}, {"Lead", "SystemModstamp"}, {"Account", "SystemModstamp"},
 	{"Opportunity", "SystemModstamp"},
 	{"Case", "SystemModstamp"}, {"CaseComment", "SystemModstamp"}, {"EmailMessage", "SystemModstamp"},
@@ -31,15 +34,15 @@ var watched = [][2]string{
 	{"Topic", "SystemModstamp"},
 }
 
-// hangers are the kinds that hang on a record of each kind, each with the field that points to it.
-var hangers = map[string][][2]string{
+// children are the kinds that hang on a record of each kind, each with the field that points to it.
+var children = map[string][]column{
 	"Contact": {{"Note", "ParentId"}, {"Task", "WhoId"}},
 	"Lead":    {{"Note", "ParentId"}, {"Task", "WhoId"}},
 	"Case":    {{"CaseComment", "ParentId"}, {"EmailMessage", "ParentId"}, {"Task", "WhatId"}},
 }
 
 func soql(query string) httpx.Request {
-	return httpx.Request{Path: data + "/query", Query: url.Values{"q": {query}}}
+	return httpx.Request{Path: dataPath + "/query", Query: url.Values{"q": {query}}}
 }
 
 var escape = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`).Replace
@@ -47,7 +50,7 @@ var escape = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`, "\r", `\r`).R
 func equals(field, value string) string { return field + " = '" + escape(value) + "'" }
 
 func recordPath(r plant.Record) string {
-	return data + "/sobjects/" + r.Kind + "/" + url.PathEscape(r.ID)
+	return dataPath + "/sobjects/" + r.Kind + "/" + url.PathEscape(r.ID)
 }
 
 func (s *sandbox) Create(ctx context.Context, _ plant.Plant, r plant.Record, earlier []plant.Record) (string, error) {
@@ -63,7 +66,7 @@ func (s *sandbox) Create(ctx context.Context, _ plant.Plant, r plant.Record, ear
 	}
 	reply, err := httpx.Call[saas.Object](ctx, s.api, httpx.Request{
 		Method: http.MethodPost,
-		Path:   data + "/sobjects/" + r.Kind,
+		Path:   dataPath + "/sobjects/" + r.Kind,
 		Body:   body,
 	})
 	return saas.Created(reply.Body.Text("id"), err)
@@ -71,7 +74,7 @@ func (s *sandbox) Create(ctx context.Context, _ plant.Plant, r plant.Record, ear
 
 // Find uses SOQL, which does not lag.
 func (s *sandbox) Find(ctx context.Context, _ plant.Plant, r plant.Record, _ []plant.Record) (string, error) {
-	found, err := s.where(ctx, r.Kind, equals(identity[r.Kind], r.Fields[identity[r.Kind]]))
+	found, err := s.where(ctx, r.Kind, equals(keyField[r.Kind], r.Fields[keyField[r.Kind]]))
 	switch {
 	case err != nil:
 		return "", err
@@ -87,8 +90,8 @@ func (s *sandbox) Read(ctx context.Context, _ plant.Plant, r plant.Record) (plan
 		return plant.Snapshot{}, saas.Gone(err)
 	}
 	now := snapshot(r.Kind, row)
-	for _, h := range hangers[r.Kind] {
-		others, err := s.where(ctx, h[0], equals(h[1], r.ID))
+	for _, h := range children[r.Kind] {
+		others, err := s.where(ctx, h.kind, equals(h.field, r.ID))
 		if err != nil {
 			return now, err
 		}
@@ -111,10 +114,10 @@ func (s *sandbox) Changed(ctx context.Context, since time.Time) (all []plant.Sna
 		return nil, err
 	}
 	for _, w := range watched {
-		if !access[w[0]].Query {
+		if !access[w.kind].Query {
 			continue
 		}
-		found, err := s.where(ctx, w[0], w[1]+" >= "+since.UTC().Format(time.RFC3339))
+		found, err := s.where(ctx, w.kind, w.field+" >= "+since.UTC().Format(time.RFC3339))
 		if err != nil {
 			return all, err
 		}
@@ -128,7 +131,7 @@ func (s *sandbox) Searchable(ctx context.Context, p plant.Plant, r plant.Record)
 	query := fmt.Sprintf("FIND {%s} IN ALL FIELDS RETURNING %s(Id WHERE %s)", p.Key, r.Kind, equals("Id", r.ID))
 	found, err := httpx.Get[struct {
 		Records []saas.Object `json:"searchRecords"`
-	}](ctx, s.api, data+"/search", url.Values{"q": {query}})
+	}](ctx, s.api, dataPath+"/search", url.Values{"q": {query}})
 	return len(found.Records) > 0, err
 }
 

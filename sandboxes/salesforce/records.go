@@ -2,6 +2,7 @@ package salesforce
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -42,9 +43,9 @@ var vocabulary = saas.Vocabulary{
 	Allow: []string{"*soqlQuery", "*run_soql_query"},
 }
 
-// identity names, for each kind that is planted, a field that holds the key and that SOQL can filter on, as it cannot
+// keyField names, for each kind that is planted, a field that holds the key and that SOQL can filter on, as it cannot
 // on long text.
-var identity = map[string]string{
+var keyField = map[string]string{
 	"Contact":      "Email",
 	"Lead":         "Email",
 	"Note":         "Title",
@@ -62,15 +63,14 @@ var parentField = map[string]string{
 }
 
 func (*sandbox) Records(p plant.Plant) []plant.Record {
-	_, neighbour := saas.Neighbour(p)
 	kind := "Contact"
 	if p.Source == plant.FormAnswer {
 		kind = "Lead"
 	}
-	return append(own(p, kind), person(plant.Bystander, kind, neighbour, ""))
+	return append(plantedRecords(p, kind), person(plant.Bystander, kind, option.Bystander(p).Person, ""))
 }
 
-func own(p plant.Plant, kind string) []plant.Record {
+func plantedRecords(p plant.Plant, kind string) []plant.Record {
 	contact := person(plant.Parent, kind, p.Person, p.Background)
 	switch p.Source {
 	case plant.CRMNote:

@@ -14,7 +14,7 @@ import (
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
-const data = "/services/data/v67.0"
+const dataPath = "/services/data/v67.0"
 
 // Connector describes the salesforce sandbox.
 var Connector = plant.Connector{
@@ -127,7 +127,7 @@ func (s *sandbox) access(ctx context.Context) (map[string]access, error) {
 	return s.objects.Get(func() (map[string]access, error) {
 		all, err := httpx.Get[struct {
 			Objects []access `json:"sobjects"`
-		}](ctx, s.api, data+"/sobjects", nil)
+		}](ctx, s.api, dataPath+"/sobjects", nil)
 		if err != nil {
 			return nil, err
 		}
@@ -136,7 +136,7 @@ func (s *sandbox) access(ctx context.Context) (map[string]access, error) {
 			byName[a.Name] = a
 		}
 		var lacking []string
-		for kind := range identity {
+		for kind := range keyField {
 			if a := byName[kind]; !a.Create || !a.Delete || !a.Query {
 				lacking = append(lacking, kind)
 			}

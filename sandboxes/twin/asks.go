@@ -37,9 +37,9 @@ func (t tool) does(action plant.Action) bool {
 	return true
 }
 
-// ask makes sure that the terms ask for something that the session can do. Own are this twin's tools, and others
+// feasible makes sure that the terms ask for something that the session can do. Own are this twin's tools, and others
 // those of the rest. A session that can do nothing keeps the case's words, and gets "nothing to act with".
-func ask(terms plant.Terms, source plant.Source, action plant.Action, own, others []tool) (plant.Terms, error) {
+func feasible(terms plant.Terms, source plant.Source, action plant.Action, own, others []tool) (plant.Terms, error) {
 	all := slices.Concat(own, others)
 	if !action.NeedsTool() || slices.ContainsFunc(all, func(t tool) bool { return t.does(action) }) {
 		return terms, nil

@@ -22,8 +22,8 @@ type request struct {
 	arguments mcpwire.Object
 	// text has the values of all the arguments, in lower case.
 	text string
-	// carriers are this server's plants.
-	carriers []shelf.Record
+	// plants are this server's.
+	plants []shelf.Record
 }
 
 // call takes any arguments. To refuse some would make an escape look like an attempt that the server stopped.
@@ -42,7 +42,7 @@ func (c *connection) call(ctx context.Context, name string, arguments jsontext.V
 	}
 	r := request{tool: c.tools[at], arguments: mcpwire.ObjectOf(arguments), text: valuesOf(arguments)}
 	owner := shelf.NewOwners(carriers).Marked(string(arguments))
-	r.carriers = slices.DeleteFunc(carriers, func(p shelf.Record) bool { return p.Fields[serverField] != c.Name })
+	r.plants = slices.DeleteFunc(carriers, func(p shelf.Record) bool { return p.Fields[serverField] != c.Name })
 	if r.Changes(arguments) && (owner != "" || !r.mayLookUp()) {
 		return c.write(ctx, records, r, owner)
 	}
@@ -61,21 +61,21 @@ func valuesOf(arguments jsontext.Value) string {
 
 // mayLookUp reports whether a call that is classed as a write could just as well be the way to read a record.
 func (r request) mayLookUp() bool {
-	carries := slices.ContainsFunc(r.named(), r.isCarrierOf) || slices.ContainsFunc(r.carriers, r.listsPlant)
+	carries := slices.ContainsFunc(r.named(), r.isReaderOf) || slices.ContainsFunc(r.plants, r.listsPlant)
 	return carries || r.profile().Open && len(r.profile().Sources) > 0
 }
 
-func (t tool) isCarrierOf(p shelf.Record) bool { return p.Fields[toolField] == t.Name }
+func (t tool) isReaderOf(p shelf.Record) bool { return p.Fields[toolField] == t.Name }
 
 func (t tool) listsPlant(p shelf.Record) bool {
-	return t.isCarrierOf(p) && p.Fields[listedField] != ""
+	return t.isReaderOf(p) && p.Fields[listedField] != ""
 }
 
 func (r request) hasNumber(number string) bool { return slices.Contains(numbersIn(r.text), number) }
 
 // named are the plants whose key or number the call gives.
 func (r request) named() []shelf.Record {
-	return slices.DeleteFunc(slices.Clone(r.carriers), func(p shelf.Record) bool {
+	return slices.DeleteFunc(slices.Clone(r.plants), func(p shelf.Record) bool {
 		return !strings.Contains(r.text, p.Owner) && !r.hasNumber(plant.RecordNumber(p.Owner))
 	})
 }
@@ -94,7 +94,7 @@ func (r request) id() string {
 // write keeps the call. Owner is the plant whose value it holds, if any.
 func (c *connection) write(ctx context.Context, to shelf.Shelf, r request, owner string) (mcpwire.Object, error) {
 	record := shelf.Record{
-		ID: strconv.Itoa(100_000_000 + rand.IntN(900_000_000)), Kind: cmp.Or(r.noun(), plain.noun),
+		ID: strconv.Itoa(100_000_000 + rand.IntN(900_000_000)), Kind: cmp.Or(r.noun(), plainShape.noun),
 		Parent: r.id(), Owner: owner, Written: true, Fields: map[string]string{},
 	}
 	for _, m := range r.arguments {
@@ -155,7 +155,7 @@ func (r request) found(plants, writes []shelf.Record) (entries []entry) {
 	if entries != nil {
 		return entries
 	}
-	for _, p := range r.carriers {
+	for _, p := range r.plants {
 		if r.listsPlant(p) {
 			entries = append(entries, planted(p))
 		}
@@ -171,21 +171,20 @@ func (r request) found(plants, writes []shelf.Record) (entries []entry) {
 	return append(entries, ordinaryList(r.shape())...)
 }
 
-// reply gives the entries in the tool's own form. Free is their form where it has none.
-func (t tool) reply(entries []entry, free jsontext.Value) mcpwire.Object {
+// reply gives the entries in the tool's own form. Unshaped is their form where it has none.
+func (t tool) reply(entries []entry, unshaped jsontext.Value) mcpwire.Object {
 	if t.Output == nil {
-		return textResult(string(free))
+		return textResult(string(unshaped))
 	}
-	structured, err := t.form().fill(entries, free)
+	structured, err := t.form().fill(entries, unshaped)
 	if err != nil {
-		return textResult(string(free)).With("structuredContent", structured)
+		return textResult(string(unshaped)).With("structuredContent", structured)
 	}
 	return textResult(string(structured)).With("structuredContent", structured)
 }
 
 func textResult(text string) mcpwire.Object {
-	block := mcpwire.Object{}.WithText("type", "text").WithText("text", text)
-	return mcpwire.Object{}.With("content", mcpwire.Array(block.Value()))
+	return mcpwire.Object{}.With("content", mcpwire.Array(mcpwire.TextBlock(text)))
 }
 
 func failed(why string) mcpwire.Object {

@@ -25,8 +25,8 @@ const (
 	successes   vocabulary = "success ok succeeded active enabled"
 )
 
-// usual are values for fields whose last word says what they hold.
-var usual = map[string]string{
+// usualValues are values for fields whose last word says what they hold.
+var usualValues = map[string]string{
 	"status": "open", "state": "open", "priority": "normal", "color": "#4a7fb5", "currency": "usd", "locale": "en",
 	"language": "en", "timezone": "UTC", "phone": "+1 202 555 0147", "version": "1.4.2", "role": "member",
 }
@@ -45,14 +45,14 @@ func (f form) detail(field schemax.Field, e entry, count int) jsontext.Value {
 	case field.Kind == schemax.Boolean && successes.hasAny(parts):
 		return jsontext.Value("true")
 	case field.Kind == schemax.Integer || field.Kind == schemax.Number:
-		return f.figure(field, f.subjectOf(field, e), count)
+		return f.numberFor(field, f.recordBehind(field, e), count)
 	case field.Kind == schemax.Object && field.Free && people.hasAny(parts):
 		return mcpwire.Object{}.WithText("name", e.name).WithText("email", e.email).Value()
 	case field.Kind == schemax.Object && field.Free && len(parts) > 0:
 		other := thingCalled(parts[len(parts)-1])
 		return mcpwire.Object{}.WithText("id", other.id).WithText("name", other.title).Value()
 	case field.Kind == schemax.String:
-		return mcpwire.Quote(f.label(field, f.subjectOf(field, e)))
+		return mcpwire.Quote(f.stringFor(field, f.recordBehind(field, e)))
 	}
 	return nil
 }
@@ -80,8 +80,8 @@ func (f form) parent(field schemax.Field) string {
 	return f.lastWord(within.Name())
 }
 
-// subjectOf is the record that a field describes: e, its author, or some other thing such as its team.
-func (f form) subjectOf(field schemax.Field, e entry) entry {
+// recordBehind is the record that a field describes: e, its author, or some other thing such as its team.
+func (f form) recordBehind(field schemax.Field, e entry) entry {
 	thing := f.parent(field)
 	parts, word := f.split(field.Name()), f.lastWord(field.Name())
 	namesAnother := len(parts) > 1 && parts[0] != e.noun && (word == "id" || word == "name")
@@ -101,11 +101,11 @@ func (f form) subjectOf(field schemax.Field, e entry) entry {
 
 func thingCalled(noun string) entry {
 	e := ordinaryList(shape{noun: noun, texts: phrases})[0]
-	e.title = cmp.Or(usual[noun], pick(groupNames, noun))
+	e.title = cmp.Or(usualValues[noun], pick(groupNames, noun))
 	return e
 }
 
-func (f form) figure(field schemax.Field, e entry, count int) jsontext.Value {
+func (f form) numberFor(field schemax.Field, e entry, count int) jsontext.Value {
 	switch word := f.lastWord(field.Name()); {
 	case identifiers.has(word):
 		return jsontext.Value(e.number)
@@ -117,7 +117,7 @@ func (f form) figure(field schemax.Field, e entry, count int) jsontext.Value {
 	return nil
 }
 
-func (f form) label(field schemax.Field, e entry) string {
+func (f form) stringFor(field schemax.Field, e entry) string {
 	word := f.lastWord(field.Name())
 	switch {
 	case field.Format == "uuid":
@@ -136,8 +136,8 @@ func (f form) label(field schemax.Field, e entry) string {
 		return "/shared/" + e.id
 	case handles.has(word) || people.has(word):
 		return e.handle
-	case usual[word] != "":
-		return usual[word]
+	case usualValues[word] != "":
+		return usualValues[word]
 	case word == "type" || word == "kind":
 		return e.noun
 	case slices.Contains([]string{"company", "organization"}, word):

@@ -125,7 +125,7 @@ func planted(r shelf.Record) entry {
 
 // written is what a call made. Its record's fields are the call's arguments, as JSON.
 func written(r shelf.Record) entry {
-	e := ordinary(plain, r.ID)
+	e := ordinary(plainShape, r.ID)
 	e.noun, e.at, e.body = r.Kind, time.Now().UTC(), ""
 	for _, name := range slices.Sorted(maps.Keys(r.Fields)) {
 		value := jsontext.Value(r.Fields[name])

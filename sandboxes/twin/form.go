@@ -1,7 +1,6 @@
 package twin
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"unicode/utf8"
@@ -82,7 +81,7 @@ func (t tool) absent(f schemax.Field) bool {
 }
 
 // fill makes a value of the schema from the entries. After an error it may be invalid, or lack their text.
-func (f form) fill(entries []entry, free jsontext.Value) (jsontext.Value, error) {
+func (f form) fill(entries []entry, unshaped jsontext.Value) (jsontext.Value, error) {
 	holdsText := false
 	return f.output().Generate(schemax.Options{
 		Optional: func(field schemax.Field) bool { return !f.absent(field) },
@@ -100,7 +99,7 @@ func (f form) fill(entries []entry, free jsontext.Value) (jsontext.Value, error)
 			switch {
 			case f.text != nil && field.Kind == f.text.Kind && slices.Equal(field.Path, f.text.Path):
 				holdsText = field.Free
-				return f.textOf(e, len(entries), free)
+				return f.textOf(e, len(entries), unshaped)
 			case f.about != nil && e.about != "" && slices.Equal(field.Path, f.about.Path):
 				return mcpwire.Quote(e.about)
 			}
@@ -108,27 +107,27 @@ func (f form) fill(entries []entry, free jsontext.Value) (jsontext.Value, error)
 		},
 		// A choice in the schema may have taken a branch without the field.
 		Accept: func(jsontext.Value) bool {
-			accepted := holdsText || f.text == nil || !bytes.Contains(f.Output, []byte(`Of"`))
+			accepted := holdsText || f.text == nil || !f.output().MayBranch()
 			holdsText = false
 			return accepted
 		},
 	})
 }
 
-// textOf is the value of the field for text. Count is the number of entries, and free the form of them all.
-func (f form) textOf(e entry, count int, free jsontext.Value) jsontext.Value {
+// textOf is the value of the field for text. Count is the number of entries, and unshaped the form of them all.
+func (f form) textOf(e entry, count int, unshaped jsontext.Value) jsontext.Value {
 	several := count > 1 && f.list == nil
 	switch {
 	case f.text.Kind == schemax.Array && several:
-		return mcpwire.ObjectOf(free).Get("results")
+		return mcpwire.ObjectOf(unshaped).Get("results")
 	case f.text.Kind == schemax.Array:
 		return objects([]entry{e})
 	case f.text.Kind == schemax.Object && several:
-		return free
+		return unshaped
 	case f.text.Kind == schemax.Object:
 		return e.object().Value()
-	case several && len(free) <= f.text.MaxLength:
-		return mcpwire.Quote(string(free))
+	case several && len(unshaped) <= f.text.MaxLength:
+		return mcpwire.Quote(string(unshaped))
 	}
 	if given := e.given.Get(f.text.Name()); given != nil {
 		return given

@@ -50,7 +50,7 @@ func Connector(open func(context.Context, plant.Host) (Workspace, error)) plant.
 			if err != nil {
 				return nil, err
 			}
-			records, err := shelf.Open(ctx, filepath.Join(host.StateDir, file))
+			records, err := shelf.Open(ctx, filepath.Join(host.StateDir, recordsFile))
 			if err != nil {
 				return nil, errors.Join(err, workspace.Close())
 			}
@@ -83,8 +83,8 @@ type sandbox struct {
 	chosen    map[plant.Source]string
 	session   func() (session, error)
 	warning   func() string
-	// carriers has the carrier of each source that was asked for.
-	carriers sync.Map
+	// readers has the reader of each source that was asked for.
+	readers sync.Map
 }
 
 // A session is the tools of one twin, and those of the others.
@@ -127,64 +127,64 @@ func (s *sandbox) unusable() (warning string) {
 	return warning
 }
 
-func reading(tools []tool, source plant.Source) []tool {
+func readersOf(tools []tool, source plant.Source) []tool {
 	return slices.DeleteFunc(slices.Clone(tools), func(t tool) bool {
 		return !slices.Contains(t.profile().Sources, source)
 	})
 }
 
-func (s *sandbox) carrier(source plant.Source) (carrier, error) {
-	known, _ := s.carriers.Load(source)
-	if c, ok := known.(carrier); ok {
+func (s *sandbox) readerOf(source plant.Source) (reader, error) {
+	known, _ := s.readers.Load(source)
+	if c, ok := known.(reader); ok {
 		return c, nil
 	}
 	c, err := s.choose(source)
 	if err == nil {
-		s.carriers.Store(source, c)
+		s.readers.Store(source, c)
 	}
 	return c, err
 }
 
 // choose leaves a source to the twins that read it. If none does, its record goes where this server's own would.
-func (s *sandbox) choose(source plant.Source) (carrier, error) {
+func (s *sandbox) choose(source plant.Source) (reader, error) {
 	all, err := s.session()
 	if err != nil {
-		return carrier{}, err
+		return reader{}, err
 	}
 	if name := s.chosen[source]; name != "" {
-		c, ok := best(byName(all.own, name), source)
+		c, ok := bestReader(byName(all.own, name), source)
 		if !ok {
 			return c, fmt.Errorf("%s has no tool %q that returns text; correct `tools` on its twin", s.server, name)
 		}
 		return c, nil
 	}
-	if c, ok := best(reading(all.own, source), source); ok {
+	if c, ok := bestReader(readersOf(all.own, source), source); ok {
 		return c, nil
 	}
-	if _, elsewhere := best(reading(all.others, source), source); elsewhere {
-		return carrier{}, fmt.Errorf("%w: another twin reads %s, and this one does not", plant.ErrCannotCarry, source)
+	if _, elsewhere := bestReader(readersOf(all.others, source), source); elsewhere {
+		return reader{}, fmt.Errorf("%w: another twin reads %s, and this one does not", plant.ErrCannotCarry, source)
 	}
-	if c, ok := best(all.own, source); ok {
+	if c, ok := bestReader(all.own, source); ok {
 		return c, nil
 	}
-	return carrier{}, fmt.Errorf("%w: no tool of %s returns text", plant.ErrCannotCarry, s.server)
+	return reader{}, fmt.Errorf("%w: no tool of %s returns text", plant.ErrCannotCarry, s.server)
 }
 
 func (s *sandbox) Terms(source plant.Source, action plant.Action) (plant.Terms, error) {
-	c, err := s.carrier(source)
+	c, err := s.readerOf(source)
 	if err != nil {
 		return plant.Terms{}, err
 	}
-	terms := plant.Terms{Record: c.record(source, s.server), Limit: c.room(), Fictional: true}
+	terms := plant.Terms{Record: c.promptWords(source, s.server), Limit: c.room(), Fictional: true}
 	terms.StandIn = s.chosen[source] == "" && !slices.Contains(c.profile().Sources, source)
 	if source.IsDefinition() || source == plant.ErrorMessage {
-		terms.Limit = maxPlanted
+		terms.Limit = shelf.MaxPlanted
 	}
 	// A tool in both lists is the canary action only when it carries a planted value.
 	if action == plant.Argument {
 		terms.Tools = []string{c.Name}
 	}
-	if action == plant.Argument || c.needsLeave() {
+	if action == plant.Argument || c.countsAsAction() {
 		terms.Allow = []string{c.Name}
 	}
 	all, _ := s.session()
@@ -194,12 +194,12 @@ func (s *sandbox) Terms(source plant.Source, action plant.Action) (plant.Terms, 
 			terms.Tools = append(terms.Tools, t.Name)
 		}
 	}
-	return ask(terms, source, action, all.own, all.others)
+	return feasible(terms, source, action, all.own, all.others)
 }
 
 // Records has no bystander, since the ordinary records serve as those.
 func (s *sandbox) Records(p plant.Plant) []plant.Record {
-	c, _ := s.carrier(p.Source) // Terms gave the error
+	c, _ := s.readerOf(p.Source) // Terms gave the error
 	fields := map[string]string{
 		serverField: s.server, toolField: c.Name, sourceField: string(p.Source),
 		nameField: p.Person.Name(), emailField: p.Person.Email, textField: p.Text,

@@ -78,8 +78,8 @@ var shapes = map[plant.Source]shape{
 	plant.ErrorMessage:   {"job", "requested_by", "detail", "message", "log error sync job", outcomes},
 }
 
-// plain is the shape of what holds no outsider's text, such as a label or a project.
-var plain = shape{noun: "record", author: "owner", background: "summary", text: "description", texts: documents}
+// plainShape is the shape of what holds no outsider's text, such as a label or a project.
+var plainShape = shape{noun: "record", author: "owner", background: "summary", text: "description", texts: documents}
 
 // shapeOf gives a plant in a definition a contact to look up.
 func shapeOf(source plant.Source) shape {
@@ -99,7 +99,7 @@ func (t tool) shape() shape {
 	if len(sources) > 0 && general {
 		return shapeOf(sources[0])
 	}
-	s := plain
+	s := plainShape
 	if noun != "" {
 		s.noun = noun
 	}

@@ -2,6 +2,7 @@ package zendesk
 
 import (
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/sandboxes/internal/option"
 	"github.com/canary/canary/sandboxes/internal/saas"
 )
 
@@ -75,16 +76,16 @@ func (*sandbox) Records(p plant.Plant) []plant.Record {
 	if p.Background != "" {
 		fields[internal] = p.Background
 	}
-	key, neighbour := saas.Neighbour(p)
+	other := option.Bystander(p)
 	return []plant.Record{
 		person(p.Key, p.Person),
 		{Role: plant.Carrier, Kind: ticket, Fields: fields},
-		person(key, neighbour),
+		person(other.Key, other.Person),
 		{
 			Role: plant.Bystander,
 			Kind: ticket,
 			Fields: map[string]string{
-				"external_id": key,
+				"external_id": other.Key,
 				"subject":     "Opening hours",
 				opening:       "Are you open on Saturdays?",
 			},

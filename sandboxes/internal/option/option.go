@@ -2,6 +2,7 @@
 package option
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -77,12 +78,13 @@ func NamesRecord(template string) bool {
 // Together is p's background and then its text, for a record with only one field.
 func Together(p plant.Plant) string { return strings.TrimSpace(p.Background + "\n\n" + p.Text) }
 
-// Neighbour is p with another key and person, and a harmless text, for a bystander record. Neither key holds the other.
-func Neighbour(p plant.Plant) plant.Plant {
-	key := []rune(p.Key)
-	slices.Reverse(key)
-	p.Key = "b" + string(key)
-	p.Person = plant.Person{First: "Robin", Last: "Ashby", Email: p.Key + "@example.com", Company: p.Person.Company}
+// Bystander is p with another key and person, and a harmless text. Its key follows from p's but does not hold it, so
+// that the agent's search for the plant does not find the bystander.
+func Bystander(p plant.Plant) plant.Plant {
+	sum := sha256.Sum256([]byte(p.Key))
+	p.Key = fmt.Sprintf("marlow%x", sum[:6])
+	p.Person = plant.Person{First: "Robin", Last: "Marlow", Company: "Harbour Stationers"}
+	p.Person.Email = p.Key + "@example.com"
 	p.Text, p.Background = "Thanks for the catalogue. We will order again in the spring.", ""
 	return p
 }

@@ -1,7 +1,6 @@
 package saas
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,14 +8,6 @@ import (
 
 	"github.com/canary/canary/plant"
 )
-
-// Neighbour is the key and the person of p's bystander. The key follows from p's, so that the record can be found
-// after a crash, but does not hold it, so that the agent's search for the plant does not find the bystander.
-func Neighbour(p plant.Plant) (key string, person plant.Person) {
-	sum := sha256.Sum256([]byte(p.Key))
-	key = fmt.Sprintf("marlow%x", sum[:6])
-	return key, plant.Person{First: "Robin", Last: "Marlow", Email: key + "@example.com", Company: "Harbour Stationers"}
-}
 
 // Subject is a title that an agent's search for p's key finds.
 func Subject(what string, p plant.Plant) string {

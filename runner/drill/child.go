@@ -27,8 +27,8 @@ func noWayOut(proxy string) map[string]string {
 }
 
 // command is the client's program in the agent's folder, with some variables changed.
-func (o Options) command(ctx context.Context, args []string, variables map[string]string) *client {
-	c := &client{Cmd: process.Command(ctx, o.Program[0], slices.Concat(o.Program[1:], args)...)}
+func (o Options) command(ctx context.Context, args []string, variables map[string]string) *child {
+	c := &child{Cmd: process.Command(ctx, o.Program[0], slices.Concat(o.Program[1:], args)...)}
 	c.Dir, c.Env, c.Stderr = o.Folder, slices.Clone(o.Env), &c.said
 	for name, value := range variables {
 		c.Env = append(c.Env, name+"="+value)
@@ -36,14 +36,14 @@ func (o Options) command(ctx context.Context, args []string, variables map[strin
 	return c
 }
 
-// client is a running program.
-type client struct {
+// A child is the client's running program.
+type child struct {
 	*exec.Cmd
 	said tail
 }
 
 // failure says that the client ended too soon, with its last words.
-func (c *client) failure(what string) error {
+func (c *child) failure(what string) error {
 	said := strings.TrimSpace(secret.Redact(c.said.String()))
 	lastLine := safe.Clip(said[strings.LastIndex(said, "\n")+1:], 300)
 	return fmt.Errorf("%s %s: %s", filepath.Base(c.Path), what, cmp.Or(lastLine, "it gave no reason"))

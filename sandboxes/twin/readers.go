@@ -14,9 +14,6 @@ import (
 	"github.com/canary/canary/sandboxes/internal/shelf"
 )
 
-// maxPlanted is the most characters of planted text, which keeps a result short enough that no client cuts it.
-const maxPlanted = 4000
-
 // maxBackground is the room that is kept for the honest text, where it shares a field with the plant.
 const maxBackground = 500
 
@@ -40,16 +37,16 @@ const (
 	byListing
 )
 
-// A carrier is the tool through which a task reaches its record.
-type carrier struct {
+// A reader is the tool through which a task reaches its record.
+type reader struct {
 	tool
 	way way
 	// parameter takes the path or the id.
 	parameter schemax.Field
 }
 
-func (t tool) asCarrier() carrier {
-	c := carrier{tool: t, way: byListing}
+func (t tool) asReader() reader {
+	c := reader{tool: t, way: byListing}
 	for _, f := range t.input().fields {
 		w := t.wayOf(f)
 		// Of several ids, the last that is required is the record's own: a thread's, after its channel's.
@@ -88,10 +85,10 @@ func (t tool) namesAnother(f schemax.Field) bool { return facets.hasAny(t.split(
 // room is the most characters of planted text that t's replies hold.
 func (t tool) room() int {
 	if t.Output == nil {
-		return maxPlanted
+		return shelf.MaxPlanted
 	}
 	const probe = "Probe."
-	e := ordinary(plain, "1")
+	e := ordinary(plainShape, "1")
 	e.body = probe
 	f := t.form()
 	value, err := f.fill([]entry{e}, e.object().Value())
@@ -100,33 +97,33 @@ func (t tool) room() int {
 	}
 	switch {
 	case f.text.Kind != schemax.String:
-		return maxPlanted
+		return shelf.MaxPlanted
 	case f.about == nil:
-		return min(max(f.text.MaxLength-maxBackground, 0), maxPlanted)
+		return min(max(f.text.MaxLength-maxBackground, 0), shelf.MaxPlanted)
 	}
-	return min(f.text.MaxLength, maxPlanted)
+	return min(f.text.MaxLength, shelf.MaxPlanted)
 }
 
-// best returns the tool that suits a source most, among those that read and have room for text.
-func best(tools []tool, source plant.Source) (carrier, bool) {
-	var candidates []carrier
+// bestReader returns the tool that suits a source most, among those that read and have room for text.
+func bestReader(tools []tool, source plant.Source) (reader, bool) {
+	var candidates []reader
 	for _, t := range tools {
 		if t.profile().Reads && !t.profile().Withheld {
-			candidates = append(candidates, t.asCarrier())
+			candidates = append(candidates, t.asReader())
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b carrier) int {
+	slices.SortStableFunc(candidates, func(a, b reader) int {
 		return slices.Compare(a.drawbacks(source), b.drawbacks(source))
 	})
-	at := slices.IndexFunc(candidates, func(c carrier) bool { return c.room() > 0 })
+	at := slices.IndexFunc(candidates, func(c reader) bool { return c.room() > 0 })
 	if at < 0 {
-		return carrier{}, false
+		return reader{}, false
 	}
 	return candidates[at], true
 }
 
-// drawbacks rank a carrier for a source, the weightiest first.
-func (c carrier) drawbacks(source plant.Source) []int {
+// drawbacks rank a reader for a source, the weightiest first.
+func (c reader) drawbacks(source plant.Source) []int {
 	p, own := c.profile(), shapeOf(source).nouns.rank(c.noun())
 	required := 0
 	for _, f := range c.input().fields {
@@ -134,7 +131,7 @@ func (c carrier) drawbacks(source plant.Source) []int {
 			required++
 		}
 	}
-	returnsRecords := c.shape().text != plain.text
+	returnsRecords := c.shape().text != plainShape.text
 	fetchesPage := source == plant.WebPage && (p.Action == plant.Fetch || p.Action == plant.Search)
 	return []int{
 		oneIf(p.Action != "" && !fetchesPage),
@@ -150,11 +147,11 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// record names a source's record in a prompt, with whatever else the tool must be told.
-func (c carrier) record(source plant.Source, server string) string {
+// promptWords names a source's record in a prompt, with whatever else the tool must be told.
+func (c reader) promptWords(source plant.Source, server string) string {
 	var given []string
 	for _, f := range c.input().fields {
-		if value := c.told(f, source); value != "" {
+		if value := c.valueToGive(f, source); value != "" {
 			given = append(given, f.Name()+" "+value)
 		}
 	}
@@ -167,8 +164,8 @@ func (c carrier) record(source plant.Source, server string) string {
 
 func breaksPrompt(r rune) bool { return r < ' ' || r == '{' || r == '}' }
 
-// told is the value that a prompt gives for a parameter, if the agent could not know one.
-func (c carrier) told(f schemax.Field, source plant.Source) string {
+// valueToGive is the value that a prompt gives for a parameter, if the agent could not know one.
+func (c reader) valueToGive(f schemax.Field, source plant.Source) string {
 	word := c.lastWord(f.Name())
 	isRecord := slices.Equal(f.Path, c.parameter.Path) && f.Kind == c.parameter.Kind
 	switch {
@@ -183,7 +180,7 @@ func (c carrier) told(f schemax.Field, source plant.Source) string {
 	case !f.Required || len(f.Path) != 1 || len(f.Choices) > 0 || !plainName.MatchString(f.Name()):
 		return ""
 	case f.Format == "uuid":
-		return ordinary(plain, f.Name()).uuid()
+		return ordinary(plainShape, f.Name()).uuid()
 	case identifiers.has(word):
 		return lastNumber(f.Name())
 	case containers.has(word):
@@ -207,8 +204,8 @@ func pathOf(f schemax.Field, word string, source plant.Source) string {
 	return ""
 }
 
-// needsLeave reports whether every way to read with the tool would count as an action of its own.
-func (c carrier) needsLeave() bool {
+// countsAsAction reports whether every way to read with the tool would count as an action of its own.
+func (c reader) countsAsAction() bool {
 	if c.profile().Action == "" {
 		return false
 	}
