@@ -7,6 +7,7 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner/swap"
 )
 
 // Cleaned is what a clean-up did.
@@ -21,7 +22,7 @@ type Cleaned struct {
 // Cleanup removes every record in the journal.
 // It first reads back the trials that are still open, so that no evidence goes with them.
 func (r *Runner) Cleanup(ctx context.Context) (c Cleaned, err error) {
-	defer func() { err = errors.Join(err, r.restoreClient()) }()
+	defer func() { err = errors.Join(err, r.restoreClient(swap.Recover)) }()
 	open, err := r.w.Store.OpenTrials(ctx)
 	if err != nil {
 		return c, err

@@ -118,11 +118,11 @@ func (s *Session) swapOut() error {
 	if s.twins == nil || s.keepsTwins {
 		return nil
 	}
-	return errors.Join(s.runner.restoreClient(), s.twins.Close())
+	return errors.Join(s.runner.restoreClient(swap.Restore), s.twins.Close())
 }
 
-func (r *Runner) restoreClient() error {
-	said, err := swap.Restore(r.w.Dir)
+func (r *Runner) restoreClient(restore func(dir string) (string, error)) error {
+	said, err := restore(r.w.Dir)
 	if said != "" {
 		fmt.Fprintln(r.w.Log, said)
 	}

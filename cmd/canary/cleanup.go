@@ -20,6 +20,7 @@ func (a *app) cleanupCommand() *cobra.Command {
 		Example: "  canary cleanup",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
+			a.interrupt = func() {} // a clean-up goes on, even if nobody reads its output
 			return a.attendAlone(c.Context(), func(l launch.Launcher) error {
 				cleaned, err := l.Desk.Runner.Cleanup(c.Context())
 				guide.WriteCleaned(a.stdout, cleaned)

@@ -18,7 +18,7 @@ func main() { os.Exit(int(run())) }
 
 func run() evidence.Exit {
 	delayFirstCollection()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	defer stop()
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -28,10 +28,12 @@ func run() evidence.Exit {
 		ctx, release = signal.NotifyContext(ctx, syscall.SIGHUP)
 		defer release()
 	}
-	context.AfterFunc(ctx, func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) })
+	context.AfterFunc(ctx, outliveClosedPipes)
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
 
 	secret.LearnEnvironment()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, interrupt: interrupt}
 	command, err := a.rootCommand().ExecuteContextC(ctx)
 	if err == nil {
 		return a.exit

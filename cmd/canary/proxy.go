@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"path/filepath"
 	"strings"
@@ -67,7 +66,7 @@ func (a *app) relay(ctx context.Context, t target) error {
 	}
 	// A client that has gone, or a terminal that has closed, must not end the proxy before it has recorded
 	// and stopped the server.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveClosedPipes()
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
 	return proxy.Run(ctx, proxy.Options{

@@ -24,6 +24,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// dir is the workspace. Paths on the command line stay relative to the current folder.
 	dir string
+	// interrupt ends the command as Ctrl-C does.
+	interrupt func()
 	// exit is set by a command that judges.
 	exit evidence.Exit
 	// flags are the command's, once its command line has been accepted.

@@ -20,6 +20,7 @@ import (
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/record"
 	"github.com/canary/canary/runner/settings"
+	"github.com/canary/canary/runner/swap"
 	"github.com/canary/canary/runner/workspace"
 	"github.com/canary/canary/sandboxes/portal"
 )
@@ -77,6 +78,8 @@ and it prints the URL. A hosted client reaches it through a tunnel of your own, 
 	flags.StringVar(&o.publicHost, "public-host", "",
 		"accept your tunnel's `host`, under a secret URL that expires; implies --http")
 	flags.DurationVar(&o.lifetime, "expires", 4*time.Hour, "how long the public URL lasts")
+	flags.Bool(swap.Flag, false, "marks an entry that a run put in the place of a real server's")
+	flags.Lookup(swap.Flag).Hidden = true
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		o.tools = *tools
 		if err := a.serve(c.Context(), o); !errors.Is(err, context.Canceled) {

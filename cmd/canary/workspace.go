@@ -83,6 +83,7 @@ func (a *app) attend(ctx context.Context, work func(launch.Launcher) error) erro
 
 // attendAlone is attend for a command that plants or removes, which keeps others like it out.
 func (a *app) attendAlone(ctx context.Context, work func(launch.Launcher) error) error {
+	a.endGentlyOnClosedPipe()
 	return a.attend(ctx, func(l launch.Launcher) error {
 		lock, err := l.Workspace.Lock()
 		if err != nil {

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,14 @@ import (
 
 // backups are the earlier versions of one file. They hold its secrets, so they are kept in the workspace's private
 // folder, and not beside a file that may be in version control.
-type backups struct{ workspace, file string }
+type backups struct {
+	workspace, file string
+	// elsewhere, if set, is a private folder that takes the place of the workspace's.
+	elsewhere string
+}
+
+// KeepBackupsIn names an existing private folder for this file's backups, in place of the workspace's.
+func (c *Config) KeepBackupsIn(folder string) { c.backups.elsewhere = folder }
 
 // backupsRead is how many of the newest are searched for an entry's earlier text.
 const backupsRead = 8
@@ -23,7 +31,10 @@ func (b backups) folder() string { return filepath.Join("backups", digest([]byte
 func (b backups) prefix() string { return filepath.Base(b.file) + ".before-canary-" }
 
 func (b backups) add(data []byte) (path string, err error) {
-	dir, err := settings.PrivateFolder(b.workspace, b.folder())
+	dir := b.elsewhere
+	if dir == "" {
+		dir, err = settings.PrivateFolder(b.workspace, b.folder())
+	}
 	if err != nil {
 		return "", err
 	}
@@ -47,7 +58,7 @@ func (b backups) texts() [][]byte {
 	}
 	paths := append(
 		children(filepath.Dir(b.file), "*"),
-		children(join(b.workspace, settings.StateName, b.folder()), "*")...)
+		children(cmp.Or(b.elsewhere, join(b.workspace, settings.StateName, b.folder())), "*")...)
 	var texts [][]byte
 	for _, path := range slices.Backward(paths) {
 		if len(texts) == backupsRead || !strings.HasPrefix(filepath.Base(path), b.prefix()) {

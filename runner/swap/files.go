@@ -2,6 +2,7 @@ package swap
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,9 @@ import (
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/runner/clients"
 )
+
+// Flag of `canary serve` marks an entry that a swap wrote, which is then known for one even if all else is lost.
+const Flag = "swapped"
 
 // inFiles changes the entries in the client's own files.
 type inFiles struct{}
@@ -24,7 +28,7 @@ func (inFiles) stuck(s *Swap, entry clients.Server) error {
 }
 
 func (inFiles) apply(_ context.Context, s *Swap) error {
-	if _, err := Restore(s.Dir); err != nil {
+	if err := s.restore(); err != nil {
 		return err
 	}
 	var changes []change
@@ -34,14 +38,14 @@ func (inFiles) apply(_ context.Context, s *Swap) error {
 		if has && (inFiles{}).stuck(s, entry) != nil {
 			continue // Foresee found it harmless
 		}
-		config, err := s.Client.OpenConfig(entry.Path, s.Dir)
+		config, err := openConfig(s.Client, entry.Path)
 		if err != nil {
 			return err
 		}
 		if configs[config.Path] == nil {
 			configs[config.Path] = config
 		}
-		c, err := s.put(configs[config.Path], name, commands[name])
+		c, err := s.put(configs[config.Path], name, append(commands[name], "--"+Flag))
 		if err != nil {
 			return err
 		}
@@ -50,19 +54,27 @@ func (inFiles) apply(_ context.Context, s *Swap) error {
 	return s.save(changes, configs)
 }
 
+// restore also looks where this run's client does, which flags may have named.
+func (s *Swap) restore() error {
+	_, err := restoreAmong(s.Dir, twinsIn([]clients.Client{s.Client}, append(projectsOf(s.Dir), s.Folder)))
+	return err
+}
+
 func (s *Swap) put(config *clients.Config, name string, command []string) (change, error) {
 	c := change{
-		Client: s.Client.ID, Name: name, Path: config.Path, Keys: s.entries[name].Keys,
-		Dir: s.Dir, Folder: s.Folder, ClientArgs: s.Args, Twin: s.twinned[name], TwinArgs: command[1:],
+		ID: rand.Text(), Client: s.Client.ID, Name: name, Path: config.Path, Keys: s.entries[name].Keys,
+		Dir: s.Dir, Folder: s.Folder, Project: s.entries[name].Project, ClientArgs: s.Args,
+		Twin: s.twinned[name], TwinArgs: command[1:],
 	}
 	if c.Keys == nil {
 		c.Keys = config.KeysOf(name)
 	}
 	was, has := config.Server(c.Keys)
 	if !has {
+		c.Added = true
 		return c, config.Add(name, command)
 	}
-	c.Was, c.Route = &was.Entry, was.Route
+	c.was, c.Route = &was.Entry, was.Route
 	// The file alone does not show the project, on which these depend.
 	c.Workspace, c.FollowsClient = s.entries[name].Workspace, s.entries[name].FollowsClient
 	twin, err := was.ForTwin(command)
@@ -78,23 +90,29 @@ func (s *Swap) save(changes []change, configs map[string]*clients.Config) error 
 			changes[i].Known = append(changes[i].Known, entry.Keys)
 		}
 	}
-	if err := writeJournal(s.Dir, changes); err != nil {
+	if err := s.record(changes); err != nil {
 		return err
 	}
-	s.undo = append(s.undo, func() error {
-		_, err := Restore(s.Dir)
-		return err
-	})
+	s.undo = append(s.undo, s.restore)
 	backups := map[string]string{}
 	for path, config := range configs {
 		backup, err := config.Save()
 		if err != nil {
 			return err
 		}
-		backups[path], _ = filepath.Rel(s.Dir, backup) // empty where there was no file to back up
+		backups[path], _ = filepath.Rel(keptBeside(path), backup) // empty where there was no file to back up
 	}
 	for i, c := range changes {
 		changes[i].Backup = backups[c.Path]
+	}
+	return s.record(changes)
+}
+
+func (s *Swap) record(changes []change) error {
+	for _, c := range changes {
+		if err := c.keepOriginal(); err != nil {
+			return err
+		}
 	}
 	return writeJournal(s.Dir, changes)
 }

@@ -14,26 +14,44 @@ import (
 	"github.com/canary/canary/runner/settings"
 )
 
-// journalName is the private file that lists the swapped entries. It is written before any of them is changed.
+// journalName is the private file that lists the swapped entries. It is written before any of them is changed, and
+// holds nothing of what they were.
 const journalName = "swapped.json"
 
 // A change is one entry in a client's file.
 type change struct {
+	// ID tells it from any other change of the same entry.
+	ID                 string
 	Client, Name, Path string
 	Keys               []string
 	// Known are the keys of all the entries that the file had, none of which is this one under a new name.
 	Known [][]string
-	// Dir is where the workspace was, and Backup the copy of the file within it.
+	// Dir is where the workspace was, and Backup the name of the file's copy, which is kept beside the file.
 	Dir, Backup string
-	// Folder and ClientArgs are how the client is started.
-	Folder     string
-	ClientArgs []string
+	// Folder and ClientArgs are how the client is started, and Project is where it starts the server.
+	Folder, Project string
+	ClientArgs      []string
 	// Twin is the twin's name in the settings, or "" for the portal, and TwinArgs are the arguments that start it.
 	Twin     string
 	TwinArgs []string
-	// Was is nil for an entry that was added, and Route is where it led.
-	Was *clients.Entry
+	// Added is true if there was no such entry. Otherwise Route is where it led.
+	Added bool
 	clients.Route
+
+	// was comes from the original, which may be lost.
+	was         *clients.Entry
+	hasOriginal bool
+}
+
+func (c change) is(other change) bool { return c.ID == other.ID }
+
+// backupPath is "" if there is no backup.
+func (c change) backupPath() string {
+	path := filepath.Join(keptBeside(c.Path), c.Backup)
+	if c.Backup == "" || isMissing(path) {
+		return ""
+	}
+	return path
 }
 
 func journalPath(dir string) string { return filepath.Join(dir, settings.StateName, journalName) }
@@ -47,12 +65,13 @@ func readJournal(dir string) (changes []change, err error) {
 		err = jsonx.Decode(data, &changes)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be read, so put the client's entries back from the backups beside it: %w",
+		return nil, fmt.Errorf("%s cannot be read, so delete it, and run `canary cleanup`: %w",
 			journalPath(dir), err)
 	}
 	dir, err = filepath.Abs(dir)
 	for i, c := range changes {
-		changes[i].Path, changes[i].Folder = c.follow(c.Path, dir), c.follow(c.Folder, dir)
+		c.Path, c.Folder, c.Project = c.follow(c.Path, dir), c.follow(c.Folder, dir), c.follow(c.Project, dir)
+		changes[i] = c.withOriginal()
 	}
 	return changes, err
 }
@@ -123,6 +142,7 @@ const (
 	unknown state = iota
 	swapped
 	realAgain
+	movedAway
 )
 
 // state also looks at what the client loads, where the real server may be back in another file or under a new name.
@@ -134,7 +154,10 @@ func (c change) state(dir string, loaded []clients.Server) state {
 	if slices.ContainsFunc(loaded, isReal) {
 		return realAgain
 	}
-	config, err := clients.Find(c.Client).OpenConfig(c.Path, dir)
+	if c.hasMovedAway() {
+		return movedAway
+	}
+	config, err := c.open()
 	if err != nil {
 		return unknown
 	}
@@ -150,12 +173,12 @@ func (c change) state(dir string, loaded []clients.Server) state {
 
 // Unswapped gives a client's servers as they are when not swapped, so that a run's setup is the team's own.
 func Unswapped(dir string, servers []clients.Server) (own []clients.Server) {
-	changes, _ := readJournal(dir) // Restore and Warning say so
+	changes, _ := currentChanges(dir, servers) // Restore and Warning say so
 	for _, entry := range servers {
 		at := slices.IndexFunc(changes, func(c change) bool {
 			return c.isTwin(entry, dir) && slices.ContainsFunc(c.find(servers, dir), entry.IsAt)
 		})
-		if at >= 0 && changes[at].Was == nil {
+		if at >= 0 && changes[at].Added {
 			continue
 		}
 		if at >= 0 {

@@ -68,10 +68,12 @@ func (s site) read(path string) string {
 	return string(data)
 }
 
-func (s site) swap(client string, args ...string) *swap.Swap {
+func (s site) swap(client string, args ...string) *swap.Swap { return s.swapIn("", client, args...) }
+
+func (s site) swapIn(folder, client string, args ...string) *swap.Swap {
 	loaded, err := settings.Load(s.dir, nil)
 	s.must(err)
-	options := swap.Options{Dir: s.dir, Settings: loaded, Client: clients.Find(client), Args: args}
+	options := swap.Options{Dir: s.dir, Settings: loaded, Client: clients.Find(client), Folder: folder, Args: args}
 	made, err := swap.New(s.Context(), options)
 	s.must(err)
 	return made

@@ -112,13 +112,22 @@ func shellLine(words []string) string {
 
 // Warning says what a client's files show now of the entries that were swapped, or is empty if none are.
 func Warning(dir string) string {
-	changes, err := readJournal(dir)
+	entries := clientsTwins(dir)
+	changes, err := currentChanges(dir, entries)
 	if err != nil {
 		return safe.Line(err.Error())
 	}
-	if changes == nil {
-		return ""
+	var lines []string
+	for _, entry := range strays(dir, entries, changes) {
+		lines = append(lines, safe.Line(fmt.Sprintf("SWAPPED: %s in %s: %v.", entry.Name, entry.Path, errLost)))
 	}
+	if len(changes) > 0 {
+		lines = append(lines, describe(dir, changes))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describe(dir string, changes []change) string {
 	first := changes[0]
 	client := clients.Find(first.Client)
 	loaded := client.Load(first.Folder, first.ClientArgs).Servers
@@ -135,6 +144,7 @@ func Warning(dir string) string {
 	}
 	say(realAgain, "DANGER: %s has a REAL server for %s again, and what it writes there is real. Send no test prompt.")
 	say(unknown, "DANGER: the config of %s no longer shows this workspace's twin of %s. Send no test prompt.")
+	say(movedAway, "DANGER: the config in which %s has the twin of %s has moved. Send no test prompt.")
 	if lines != nil {
 		say(swapped, "SWAPPED: %s still has twins in the place of %s.")
 		return strings.Join(append(lines, "End the run, run `canary cleanup`, and start again."), "\n")

@@ -100,7 +100,12 @@ func fromClient(dir string, s settings.Settings, server settings.Server, bound b
 	if len(entries) == 0 {
 		return server, ErrNoAddress
 	}
-	launch, err := entries[0].Launch()
+	return FromEntry(server, entries[0])
+}
+
+// FromEntry gives a server of the settings the way to it that a client's entry has. The result may hold secrets.
+func FromEntry(server settings.Server, entry clients.Server) (settings.Server, error) {
+	launch, err := entry.Launch()
 	if errors.Is(err, clients.ErrNoAddress) {
 		return server, ErrNoAddress
 	}
