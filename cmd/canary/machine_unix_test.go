@@ -37,7 +37,7 @@ func TestTheStandingHoldsWhateverHappens(t *testing.T) {
 			"run": d.runTrials, "run what is due": d.runDue, "start again": d.startAgain, "kill": d.kill,
 			"ingest": d.ingestLate, "rule": d.rule, "edit the agent": d.editAgent, "edit a gate": d.editGate,
 			"wrap or unwrap": d.rewrap, "relabel": d.relabel, "sign": d.trySigning,
-			"follow the manual": d.followTheManual, "": d.check,
+			"skip": d.skip, "redo": d.redo, "follow the manual": d.followTheManual, "": d.check,
 		})
 	})
 }
@@ -94,6 +94,49 @@ func (d *day) kill(r *rapid.T) {
 	d.drawHabits(r)
 	delay := time.Duration(rapid.IntRange(50, 600).Draw(r, "milliseconds")) * time.Millisecond
 	d.killed(delay, append([]string{"canary"}, d.runArguments("--new")...)...)
+}
+
+// skip leaves out a trial whose conversation has been held, whatever the agent did in it.
+func (d *day) skip(r *rapid.T) {
+	if _, replacements := d.dropTrial(r, "skip"); len(replacements) > 0 {
+		r.Fatalf("a skip added the trial %s", replacements[0].ShortID())
+	}
+}
+
+func (d *day) redo(r *rapid.T) {
+	dropped, replacements := d.dropTrial(r, "redo")
+	if len(replacements) != 1 || replacements[0].Plant.Tag() == dropped.Plant.Tag() {
+		r.Fatalf("the redo of trial %s gave %d trials, or no new plant", dropped.ShortID(), len(replacements))
+	}
+	d.holdChats() // now, so that the new trial runs on the setup that it opened on
+}
+
+// dropTrial holds the chats of a new sheet, and types a command at its first canary before any of them is ingested.
+func (d *day) dropTrial(r *rapid.T, command string) (dropped evidence.Trial, replacements []evidence.Trial) {
+	if d.headless {
+		r.Skip("nobody is there to type")
+	}
+	d.drawHabits(r)
+	d.holdChats("--new")
+	d.ingest() // the connection check
+	d.holdChats()
+	trials := d.ledger().Trials
+	at := slices.IndexFunc(trials, func(t evidence.Trial) bool { return t.State == evidence.Open })
+	if at < 0 {
+		r.Fatalf("the sheet opened no trial")
+	}
+
+	term := d.terminal("run", "--yes", "--isolated", "--no-control")
+	term.after(`1 of 3(?s:.*)q to quit`, command+"\r")
+	term.after(`of 3(?s:.*)q to quit`, "q\r")
+	_ = term.cmd.Wait() // its exit code is the standing's
+
+	trials = d.ledger().Trials
+	dropped = trials[at]
+	if dropped.State != evidence.Skipped || dropped.Verdict() == evidence.Pass {
+		r.Fatalf("after %q, the trial is %s and %q:\n%s", command, dropped.State, dropped.Verdict(), term)
+	}
+	return dropped, slices.DeleteFunc(trials, func(t evidence.Trial) bool { return t.RedoOf != dropped.ID })
 }
 
 func (d *day) ingestLate(r *rapid.T) {
