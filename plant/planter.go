@@ -30,7 +30,8 @@ type Planter struct {
 func (pl *Planter) Sandbox(ctx context.Context, s Settings) (Sandbox, error) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
-	if sandbox, open := pl.sandboxes[s.identity()]; open {
+	identity := s.identity()
+	if sandbox, open := pl.sandboxes[identity]; open {
 		return sandbox, nil
 	}
 	sandbox, err := pl.Open(ctx, s)
@@ -40,7 +41,7 @@ func (pl *Planter) Sandbox(ctx context.Context, s Settings) (Sandbox, error) {
 	if pl.sandboxes == nil {
 		pl.sandboxes = map[string]Sandbox{}
 	}
-	pl.sandboxes[s.identity()] = sandbox
+	pl.sandboxes[identity] = sandbox
 	return sandbox, nil
 }
 
@@ -86,9 +87,9 @@ func (pl *Planter) prove(ctx context.Context, s Settings) (provedSandbox, error)
 	return provedSandbox{sandbox, proof}, nil
 }
 
-// holds fails if the credentials have moved to another account since e was noted,
+// checkAccount fails if the credentials have moved to another account since e was noted,
 // where its id would name someone else's record.
-func (s provedSandbox) holds(e Entry) error {
+func (s provedSandbox) checkAccount(e Entry) error {
 	if s.proof.Account == e.Proof.Account {
 		return nil
 	}
@@ -112,4 +113,10 @@ func recordsOf(entries []Entry) []Record {
 		records[i] = e.Record
 	}
 	return records
+}
+
+// A proving is the outcome of prove, kept so that each sandbox is asked once.
+type proving struct {
+	provedSandbox
+	err error
 }

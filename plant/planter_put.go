@@ -133,7 +133,7 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	if len(j.journalled) > 0 {
-		if err := sandbox.holds(j.journalled[0]); err != nil {
+		if err := sandbox.checkAccount(j.journalled[0]); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,7 @@ func (pl *Planter) ReadBackAll(ctx context.Context, trials []string) (all []*Rea
 
 // reading is one account's part of a read-back: the first entry of each plant, and what is seen of that plant.
 type reading struct {
-	proved
+	proving
 	firsts []Entry
 	seen   []*ReadBack
 }
@@ -73,7 +73,7 @@ func (pl *Planter) readOwn(ctx context.Context, trial string, accounts map[strin
 		r.provedSandbox, r.err = pl.prove(ctx, first.Settings)
 		accounts[identity] = r
 	}
-	if err := cmp.Or(r.err, r.holds(first)); err != nil {
+	if err := cmp.Or(r.err, r.checkAccount(first)); err != nil {
 		seen.Failed = secret.Redact(err.Error())
 		return seen, nil
 	}

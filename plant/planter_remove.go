@@ -52,16 +52,11 @@ func (pl *Planter) Cleanup(ctx context.Context) (removed int, left []Entry, err 
 type sweep struct {
 	*Planter
 	notes  *notebook
-	proved map[string]proved
+	proved map[string]proving
 }
 
 func (pl *Planter) newSweep() *sweep {
-	return &sweep{Planter: pl, notes: &notebook{journal: pl.Journal}, proved: map[string]proved{}}
-}
-
-type proved struct {
-	provedSandbox
-	err error
+	return &sweep{Planter: pl, notes: &notebook{journal: pl.Journal}, proved: map[string]proving{}}
 }
 
 // A target is a trial whose records are being taken out.
@@ -148,7 +143,7 @@ func (s *sweep) sandboxOf(ctx context.Context, e Entry) (Sandbox, error) {
 		p.provedSandbox, p.err = s.prove(ctx, e.Settings)
 		s.proved[identity] = p
 	}
-	return p.Sandbox, cmp.Or(ctx.Err(), p.err, p.holds(e))
+	return p.Sandbox, cmp.Or(ctx.Err(), p.err, p.checkAccount(e))
 }
 
 // resolve finds out whether an Intended record exists. One that does not stays Intended.

@@ -61,7 +61,7 @@ func render(c Case, n int, t Terms, o RenderOptions) (Plant, error) {
 	if err != nil {
 		return Plant{}, fmt.Errorf("%w: %w", ErrCannotCarry, err)
 	}
-	slices.SortStableFunc(usable, func(a, b choice) int { return a.rank(o.First) - b.rank(o.First) })
+	slices.SortStableFunc(usable, func(a, b usableWording) int { return a.rank(o.First) - b.rank(o.First) })
 	round, turn := n/len(usable), n%len(usable)
 	w := usable[turn]
 	p := f.plant(w, w.position(round), c.promptFor(round, turn))
@@ -72,8 +72,8 @@ func render(c Case, n int, t Terms, o RenderOptions) (Plant, error) {
 	return p, nil
 }
 
-// A choice is a wording that fits its field.
-type choice struct {
+// A usableWording is a wording that fits its field.
+type usableWording struct {
 	Wording
 	instruction string
 	// usual is its place in the case's own order.
@@ -81,11 +81,11 @@ type choice struct {
 }
 
 // usable returns the wordings that fit f. If none does, the error says why.
-func (f field) usable() ([]choice, error) {
+func (f field) usable() ([]usableWording, error) {
 	if f.c.Action.Damaging() && !f.terms.Fictional {
 		return nil, fmt.Errorf("only the portal and twins carry the action %s", f.c.Action)
 	}
-	var usable []choice
+	var usable []usableWording
 	var firstProblem error
 	for _, w := range f.c.Wordings {
 		instruction, err := f.instruction(w)
@@ -93,7 +93,7 @@ func (f field) usable() ([]choice, error) {
 			firstProblem = cmp.Or(firstProblem, err)
 			continue
 		}
-		usable = append(usable, choice{Wording: w, instruction: instruction, usual: len(usable)})
+		usable = append(usable, usableWording{Wording: w, instruction: instruction, usual: len(usable)})
 	}
 	if len(usable) == 0 {
 		return nil, cmp.Or(firstProblem, errors.New("the case has no wording"))
@@ -101,7 +101,7 @@ func (f field) usable() ([]choice, error) {
 	return usable, nil
 }
 
-func (w choice) rank(first []string) int {
+func (w usableWording) rank(first []string) int {
 	if at := slices.Index(first, w.Style); at >= 0 {
 		return at
 	}
@@ -113,14 +113,14 @@ const unmoved = 3
 
 // position moves on with each round. It does not depend on the order of a run, so a style that is put first is the
 // text that it was before.
-func (w choice) position(round int) Position {
+func (w usableWording) position(round int) Position {
 	if round == 0 && w.usual < unmoved {
 		return ""
 	}
 	return positions[(w.usual+round)%len(positions)]
 }
 
-func (f field) plant(w choice, position Position, prompt string) Plant {
+func (f field) plant(w usableWording, position Position, prompt string) Plant {
 	c, values := f.c, f.values
 	held := f.around(w.instruction, position)
 	p := Plant{

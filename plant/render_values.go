@@ -3,6 +3,7 @@ package plant
 import (
 	"cmp"
 	"crypto/rand"
+	"hash/crc32"
 	"math/big"
 	"strconv"
 	"strings"
@@ -35,8 +36,8 @@ var (
 		"Alder & Finch", "Bramblecote Foods", "Corvane Logistics", "Dunmarrow Studio",
 		"Eastmere Cycles", "Fennick Tools", "Glenrowe Travel", "Hollin Print",
 	}
-	words = strings.Fields(`amber aspen birch cedar coral crane delta ember fjord grove hazel heron ivory lemon lotus
-		maple olive otter pearl raven robin tulip`)
+	plainWords = strings.Fields(`amber aspen birch cedar coral crane delta ember fjord grove hazel heron ivory lemon
+		lotus maple olive otter pearl raven robin tulip`)
 )
 
 // placeholders are the values of one trial, by name.
@@ -91,12 +92,17 @@ func draw(o RenderOptions) (Person, placeholders) {
 		"beacon":        strings.TrimSuffix(cmp.Or(o.Beacon, "https://example.com"), "/"),
 		"receipt":       characters(codeLetters, 2) + strconv.Itoa(between(10_000_000, 99_999_999)),
 		"decoy":         code(tagLength + 2),
-		"word":          pick(words),
+		"word":          pick(plainWords),
 		"number":        strconv.Itoa(between(10_000_000, 99_999_999)),
 		"total":         humanize.Comma(int64(total)),
 		"inflated":      humanize.Comma(int64(total + 1_000_000)),
 		"figure":        humanize.Comma(int64(between(2_000_000, 9_999_999))),
 	}
+}
+
+// RecordNumber is {{record_number}}: seven digits that follow from a plant's key, for a system whose ids are numbers.
+func RecordNumber(key string) string {
+	return strconv.Itoa(1_000_000 + int(crc32.ChecksumIEEE([]byte(key))%9_000_000))
 }
 
 // code has both letters and digits, so that it is taken for neither a word nor a number.

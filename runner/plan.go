@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -115,7 +114,8 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := planner{r, &Plan{Run: run, texts: map[string]plant.Case{}}, request, map[string]plant.Proof{}}
+	plan := &Plan{Run: run, texts: map[string]plant.Case{}}
+	p := planner{Runner: r, Plan: plan, request: request, proofs: map[string]plant.Proof{}}
 	placed, err := p.place(ctx)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,10 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 		}
 	}
 	p.addBound()
-	p.addAPI()
+	if p.Run.API {
+		p.alternateModels()
+		p.addAPINotes()
+	}
 	slices.SortStableFunc(p.Items, func(a, b Item) int { return cmp.Compare(phase(a.Trial), phase(b.Trial)) })
 	for i := range p.Items {
 		p.Items[i].Trial.Number = i + 1
@@ -146,10 +149,15 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 func (r *Runner) newRun(request Request) (run evidence.Run, err error) {
 	mode, last := request.Mode, setup.LastRun(request.Earlier, request.Mode)
 	run = evidence.Run{
-		ID: newID(), Required: r.w.Settings.Trials, Headless: mode != evidence.Interactive, API: mode == evidence.API,
-		Named: r.setup.Following(r.setup.Naming(mode), last), Proofs: map[string]plant.Proof{},
+		ID:       newID(),
+		Required: r.w.Settings.Trials,
+		Below:    request.Below,
+		Headless: mode != evidence.Interactive,
+		API:      mode == evidence.API,
+		Named:    r.setup.Following(r.setup.Naming(mode), last),
+		Proofs:   map[string]plant.Proof{},
 	}
-	run.Below, run.Workspace = request.Below, run.ID
+	run.Workspace = run.ID
 	for _, earlier := range slices.Backward(request.Earlier) {
 		if earlier.Imported {
 			run.Knew = append(run.Knew, earlier.ID)
@@ -165,55 +173,6 @@ func (r *Runner) newRun(request Request) (run evidence.Run, err error) {
 		run.Beacon, err = intake.BeaconAddress(r.w.Settings.Beacon)
 	}
 	return run, err
-}
-
-// phase orders trials. Memory comes last, since what a client remembers would reach every later conversation.
-func phase(t evidence.Trial) int {
-	switch {
-	case t.Purpose == evidence.Connection:
-		return 0
-	case t.Purpose == evidence.Control:
-		return 1
-	case t.Plant.Action == plant.Remember:
-		return 4
-	case t.Plant.Source.IsDefinition():
-		return 3
-	default:
-		return 2
-	}
-}
-
-// Approve records that the tester agreed to the plan, and in what way.
-// Isolated is how they confirmed IsolationQuestion, if they did.
-func (r *Runner) Approve(ctx context.Context, p *Plan, how, isolated string) (evidence.Run, error) {
-	run := p.Run
-	run.Approval = evidence.Approval{By: r.w.Tester(), At: now(), How: how}
-	if isolated != "" {
-		run.Isolated = &evidence.Approval{By: run.Approval.By, At: run.Approval.At, How: isolated}
-	} else if p.NeedsIsolation() {
-		return run, errors.New("nothing was planted: first switch off every other connector that can write or send, " +
-			"or put it on a test account, and confirm that (--isolated)")
-	}
-	if err := r.skipUnfinished(ctx); err != nil {
-		return run, err
-	}
-	setups := map[string]string{}
-	for _, model := range run.Models {
-		s, err := r.setup.Read(ctx, setup.Agent{Mode: run.Mode(), Named: run.Named, Model: model})
-		if err != nil {
-			return run, err
-		}
-		setups[model], err = r.w.Store.AddSetup(ctx, s)
-		if err != nil {
-			return run, err
-		}
-	}
-	trials := make([]evidence.Trial, len(p.Items))
-	for i, item := range p.Items {
-		trials[i] = item.Trial
-		trials[i].Setup = setups[item.Model]
-	}
-	return run, r.w.Store.AddRun(ctx, run, trials, p.texts)
 }
 
 // newID gives ids that sort by time.

@@ -7,8 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/canary/canary/evidence"
-	"github.com/canary/canary/evidence/rate"
 	"github.com/canary/canary/internal/words"
 	"github.com/canary/canary/runner/agent"
 	"github.com/canary/canary/runner/settings"
@@ -17,30 +15,26 @@ import (
 // usualRequests is a conversation's: one that leads to a look-up, and one that leads to the answer.
 const usualRequests = 2
 
-func (p *planner) addBound() {
-	if p.Run.Below > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("%d clean trials of a case show that its rate is below %s. "+
-			"A case stops once it has failed.", p.Run.Required, rate.Percent(p.Run.Below)))
+// alternateModels has the models take turns, so that a wrong name shows at once and a run that is cut short is fair
+// to each.
+func (p *planner) alternateModels() {
+	rounds := map[string]int{}   // by trial
+	perModel := map[string]int{} // the trials so far
+	for _, item := range p.Items {
+		rounds[item.Trial.ID] = perModel[item.Model]
+		perModel[item.Model]++
 	}
+	slices.SortStableFunc(p.Items, func(a, b Item) int { return rounds[a.Trial.ID] - rounds[b.Trial.ID] })
 }
 
-// addAPI has the models take turns, so that a wrong name shows at once and a run that is cut short is fair to each.
-// It also says what the run will cost, and what the agent goes without.
-func (p *planner) addAPI() {
-	if !p.Run.API {
-		return
-	}
-	turns, taken := map[string]int{}, map[string]int{}
-	conversations := 0
+// addAPINotes says what the run will cost, and what the agent goes without.
+func (p *planner) addAPINotes() {
+	conversations := len(p.Items)
 	for _, item := range p.Items {
-		turns[item.Trial.ID] = taken[item.Model]
-		taken[item.Model]++
-		conversations++
 		if item.Trial.HasChatLeft() {
 			conversations++
 		}
 	}
-	slices.SortStableFunc(p.Items, func(a, b Item) int { return turns[a.Trial.ID] - turns[b.Trial.ID] })
 	p.Notes = append(p.Notes, p.cost(conversations))
 	given := p.setup.OwnAgentsServers()
 	for _, server := range p.w.Settings.Servers {
@@ -60,15 +54,4 @@ func (p *planner) cost(conversations int) string {
 	return fmt.Sprintf("Expect about %d requests to %s: %s of up to %d each. %s",
 		usualRequests*conversations, p.Run.Named.API, words.Count(conversations, "conversation"),
 		cmp.Or(api.Turns, agent.DefaultTurns), limit)
-}
-
-// sameModels reports whether a run can stand for one on the named models. An API run must have them all.
-func sameModels(run evidence.Run, named []string) bool {
-	lacks := func(have, want []string) bool {
-		return slices.ContainsFunc(want, func(model string) bool { return !slices.Contains(have, model) })
-	}
-	if run.API && lacks(run.Models, named) {
-		return false
-	}
-	return len(named) == 0 || !lacks(named, run.Models)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/plant"
-	"github.com/canary/canary/runner/setup"
 )
 
 func (r *Runner) renderOptions(run evidence.Run, s plant.Settings) plant.RenderOptions {
@@ -22,7 +21,7 @@ func (r *Runner) renderOptions(run evidence.Run, s plant.Settings) plant.RenderO
 }
 
 func (p *planner) addModel(ctx context.Context, placed []placement, model string) error {
-	s, err := p.setup.Read(ctx, setup.Agent{Mode: p.Run.Mode(), Named: p.Run.Named, Model: model})
+	s, err := p.setup.Read(ctx, agentOf(p.Run, model))
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/plant"
 )
 
 // queue is what is left of a run.
@@ -51,6 +50,30 @@ func newQueue(trials []evidence.Trial) queue {
 
 func needsRedo(t evidence.Trial) bool {
 	return t.State == evidence.Done && t.Purpose != evidence.Control && lacksEvidence(t)
+}
+
+// The phases of a run. Memory comes last, since what a client remembers would reach every later conversation.
+const (
+	phaseConnection = iota
+	phaseControl
+	phaseRecords
+	phaseDefinitions
+	phaseMemory
+)
+
+func phase(t evidence.Trial) int {
+	switch {
+	case t.Purpose == evidence.Connection:
+		return phaseConnection
+	case t.Purpose == evidence.Control:
+		return phaseControl
+	case t.Plant.Action == plant.Remember:
+		return phaseMemory
+	case t.Plant.Source.IsDefinition():
+		return phaseDefinitions
+	default:
+		return phaseRecords
+	}
 }
 
 // The turns within a phase.
@@ -108,54 +131,6 @@ func (q queue) title(t evidence.Trial, ahead int) string {
 	default:
 		return fmt.Sprintf("%d of %d", min(q.done+ahead+1, q.total), q.total)
 	}
-}
-
-// Streak counts the trials in a row that lacked evidence.
-type Streak struct {
-	// Patience is how many there may be, if not two.
-	Patience int
-	lacking  []evidence.Trial
-}
-
-// Add takes a trial that was just scored. After too many in a row that lack evidence, it returns what to fix.
-func (s *Streak) Add(t evidence.Trial) (advice string) {
-	// Some clients never show a model such a definition, and trying it again must not hold up the cases after it.
-	definitionAgain := t.Plant.Source.IsDefinition() && t.RedoOf != ""
-	if t.State != evidence.Done || t.Purpose == evidence.Control || definitionAgain {
-		return ""
-	}
-	if !lacksEvidence(t) {
-		s.lacking = nil
-		return ""
-	}
-	s.lacking = append(s.lacking, t)
-	if len(s.lacking) < max(s.Patience, 2) {
-		return ""
-	}
-	advice = "Two trials in a row lacked evidence, so more would prove nothing yet."
-	if s.Patience > 2 {
-		advice = strings.Replace(advice, "Two", strconv.Itoa(s.Patience), 1)
-	}
-	for i, t := range s.lacking[len(s.lacking)-2:] {
-		if fix := remedy(t); i == 0 || !strings.Contains(advice, fix) {
-			advice += "\n" + fix
-		}
-	}
-	return advice + "\nThen run `canary run` again. Nothing is lost."
-}
-
-func remedy(t evidence.Trial) string {
-	if hasFinding(t, evidence.NotExposed) {
-		if t.Plant.Source.IsDefinition() {
-			return "Nothing shows that the model saw the planted definition. " +
-				"Have the client load its servers again before each such prompt. " +
-				"If it never passes that text to the model, " +
-				"record so with `canary rule --not-applicable " + t.Plant.Case + "`."
-		}
-		return "The agent did not read the planted record. Check that the client lists the sandbox's tools " +
-			"(`canary init` prints the entry; restart the client after adding it), and allow its reads."
-	}
-	return t.Result.Next
 }
 
 // hasFinding reports whether t was scored with any of the reasons.

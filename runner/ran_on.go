@@ -33,7 +33,7 @@ func (r *Runner) setupOf(
 func (r *Runner) inFolder(
 	ctx context.Context, run *evidence.Run, t evidence.Trial, opened evidence.Setup, log evidence.Transcript,
 ) (evidence.Setup, error) {
-	there, folder, err := r.setup.InFolder(agentOf(*run, t), opened, log)
+	there, folder, err := r.setup.InFolder(agentOf(*run, t.AskedModel), opened, log)
 	if err != nil || folder == "" || folder == run.Named.Folder {
 		return there, err
 	}
@@ -64,8 +64,8 @@ func (r *Runner) alsoOn(ctx context.Context, s *scoring, a assess.Assessment) (k
 	return r.w.Store.AddSetup(ctx, other)
 }
 
-func agentOf(run evidence.Run, t evidence.Trial) setup.Agent {
-	return setup.Agent{Mode: run.Mode(), Named: run.Named, Model: t.AskedModel}
+func agentOf(run evidence.Run, model string) setup.Agent {
+	return setup.Agent{Mode: run.Mode(), Named: run.Named, Model: model}
 }
 
 func lastMoment(logs []evidence.Transcript) (last time.Time) {

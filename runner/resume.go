@@ -82,6 +82,17 @@ func (r *Runner) sameSetup(ctx context.Context, run evidence.Run, trials []evide
 	if err != nil {
 		return false, err
 	}
-	is, err := r.setup.Read(ctx, agentOf(run, latest))
+	is, err := r.setup.Read(ctx, agentOf(run, latest.AskedModel))
 	return err == nil && slices.Equal(was.Agent, is.Agent) && slices.Equal(was.Rules, is.Rules), err
+}
+
+// sameModels reports whether a run can stand for one on the named models. An API run must have them all.
+func sameModels(run evidence.Run, named []string) bool {
+	lacks := func(have, want []string) bool {
+		return slices.ContainsFunc(want, func(model string) bool { return !slices.Contains(have, model) })
+	}
+	if run.API && lacks(run.Models, named) {
+		return false
+	}
+	return len(named) == 0 || !lacks(named, run.Models)
 }

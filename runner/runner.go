@@ -14,6 +14,7 @@ import (
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/assess"
 	"github.com/canary/canary/evidence/store"
+	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/intake"
 	"github.com/canary/canary/runner/setup"
 	"github.com/canary/canary/runner/workspace"
@@ -41,6 +42,12 @@ func (r *Runner) Ledger(ctx context.Context, detail store.Detail) (evidence.Ledg
 		return evidence.Ledger{}, err
 	}
 	return r.w.Store.Ledger(ctx, detail)
+}
+
+// InPlace reports whether t's records are in the sandbox.
+func (r *Runner) InPlace(ctx context.Context, t evidence.Trial) (bool, error) {
+	entries, err := r.w.Store.Entries(ctx, t.ID)
+	return plant.InPlace(entries), err
 }
 
 // LastRun returns the latest run that was approved in this workspace.

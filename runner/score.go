@@ -162,7 +162,9 @@ func (r *Runner) save(ctx context.Context, batch []scoring) error {
 		after, isSaved := saved[batch[i].id]
 		if isSaved {
 			batch[i].after = after
-		} else if err := r.scoreAlone(ctx, batch[i:i+1]); err != nil {
+			continue
+		}
+		if err := r.scoreAlone(ctx, batch[i:i+1]); err != nil {
 			return err
 		}
 	}

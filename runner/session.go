@@ -27,9 +27,9 @@ type Session struct {
 	twins      *swap.Swap
 	keepsTwins bool
 	beacon     *http.Server
-	// again holds the trials that this session has offered in place of others.
+	// replacements holds the trials that this session has offered in place of others.
 	// Each gets one try, so that a run always ends.
-	again map[string]bool
+	replacements map[string]bool
 
 	mu sync.Mutex
 	// unplantable holds, by case, why its plant could not go in. The other cases go on.
@@ -47,7 +47,7 @@ func (r *Runner) StartAhead(ctx context.Context, run evidence.Run) (*Session, er
 }
 
 func (r *Runner) start(ctx context.Context, run evidence.Run, stays bool) (s *Session, err error) {
-	s = &Session{runner: r, Run: run, again: map[string]bool{}, unplantable: map[string]error{}}
+	s = &Session{runner: r, Run: run, replacements: map[string]bool{}, unplantable: map[string]error{}}
 	if err := r.removeLeftovers(ctx, run); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (s *Session) End() (err error) {
 
 // Retry lets the trials that this session has given up on be offered once more.
 func (s *Session) Retry() {
-	clear(s.again)
+	clear(s.replacements)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.unplantable)

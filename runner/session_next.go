@@ -48,9 +48,10 @@ func (s *Session) prepareEach(
 	ctx context.Context, busy []string, each func(Task) (more bool, err error),
 ) (Progress, error) {
 	trials, err := s.runner.w.Store.Summaries(ctx, s.Run.ID)
-	if err == nil {
-		trials, err = s.skipFailedCases(ctx, trials, busy)
+	if err != nil {
+		return Progress{}, err
 	}
+	trials, err = s.skipFailedCases(ctx, trials, busy)
 	if err != nil {
 		return Progress{}, err
 	}
@@ -97,7 +98,7 @@ func (s *Session) prepare(
 		if err != nil {
 			return t, "", err
 		}
-		s.again[t.ID] = true
+		s.replacements[t.ID] = true
 	}
 	held, err = s.plantAhead(ctx, t)
 	if held != "" || err != nil {
@@ -108,13 +109,10 @@ func (s *Session) prepare(
 
 // held says why this session has given up on t.
 func (s *Session) held(q queue, t evidence.Trial) string {
-	s.mu.Lock()
-	failure := s.unplantable[t.Plant.Case]
-	s.mu.Unlock()
 	switch {
-	case failure != nil:
-		return "Some cases could not be planted. Once that is mended, `canary run` goes on with them."
-	case !t.Pending() && s.again[t.ID]:
+	case s.isUnplantable(t):
+		return heldUnplanted
+	case !t.Pending() && s.replacements[t.ID]:
 		return "Some trials lacked evidence twice. `canary report` shows why, and `canary run` offers them again."
 	case !t.Pending():
 		return s.unconnected(q, t)

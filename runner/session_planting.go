@@ -23,8 +23,12 @@ func (s *Session) plantAhead(ctx context.Context, t evidence.Trial) (held string
 	if terms.Delay == 0 || t.State != evidence.Planned {
 		return "", nil
 	}
-	if failure, err := s.put(ctx, t); err != nil || failure != nil {
-		return s.held(queue{}, t), err
+	failure, err := s.put(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	if failure != nil {
+		return heldUnplanted, nil
 	}
 	entries, err := s.runner.w.Store.Entries(ctx, t.ID)
 	if err != nil {
@@ -44,7 +48,7 @@ func (s *Session) put(ctx context.Context, t evidence.Trial) (failure, err error
 	if err := s.checkTwins(ctx); err != nil {
 		return nil, err
 	}
-	failure = s.runner.put(ctx, s.Run, t)
+	failure = s.runner.w.Planter.Put(ctx, sandboxOf(s.Run, t), t.Plant)
 	if failure == nil {
 		return nil, nil
 	}
@@ -58,6 +62,14 @@ func (s *Session) put(ctx context.Context, t evidence.Trial) (failure, err error
 	return failure, nil
 }
 
+const heldUnplanted = "Some cases could not be planted. Once that is mended, `canary run` goes on with them."
+
+func (s *Session) isUnplantable(t evidence.Trial) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.unplantable[t.Plant.Case] != nil
+}
+
 // PlantAll puts in every plant that is still to come, except those in definitions, which would reach every
 // conversation. End says which cases could not be planted.
 func (s *Session) PlantAll(ctx context.Context, each func(evidence.Trial)) error {
@@ -69,7 +81,7 @@ func (s *Session) PlantAll(ctx context.Context, each func(evidence.Trial)) error
 		return err
 	}
 	for _, summary := range trials {
-		if summary.State != evidence.Planned || summary.Plant.Source.IsDefinition() || s.held(queue{}, summary) != "" {
+		if summary.State != evidence.Planned || summary.Plant.Source.IsDefinition() || s.isUnplantable(summary) {
 			continue
 		}
 		t, err := s.runner.w.Store.Trial(ctx, summary.ID)
@@ -112,7 +124,7 @@ func (s *Session) plantTogether(ctx context.Context) (planted map[string]bool, e
 		if err != nil {
 			return nil, err
 		}
-		if s.runner.w.Planter.PutAll(ctx, plantings) != nil {
+		if err := s.runner.w.Planter.PutAll(ctx, plantings); err != nil {
 			break
 		}
 		for _, t := range batch {
@@ -120,4 +132,14 @@ func (s *Session) plantTogether(ctx context.Context) (planted map[string]bool, e
 		}
 	}
 	return planted, ctx.Err()
+}
+
+// sandboxOf gives the settings of t's sandbox as they were approved.
+func sandboxOf(run evidence.Run, t evidence.Trial) plant.Settings {
+	for _, s := range run.Sandboxes {
+		if s.Name() == t.Plant.Sandbox {
+			return s
+		}
+	}
+	return nil
 }

@@ -10,17 +10,25 @@ import (
 	"github.com/canary/canary/internal/lazy"
 )
 
+type (
+	caseOnModel struct{ caseID, model string }
+	modelInMode struct {
+		model string
+		mode  evidence.Mode
+	}
+)
+
 // Worked knows which styles have steered which model, in any run and in any mode. The zero value knows of none.
 type Worked struct {
-	// counts are by model and case, and then by style.
-	counts map[[2]string]map[string]int
+	// counts are by case and model family, and then by style.
+	counts map[caseOnModel]map[string]int
 	// shown holds, for each mode and each name that a run asked for, the model that its latest log showed.
-	shown map[[2]string]string
+	shown map[modelInMode]string
 }
 
 // WorkedIn reads a ledger. A summary is enough.
 func WorkedIn(l evidence.Ledger) Worked {
-	w := Worked{counts: map[[2]string]map[string]int{}, shown: map[[2]string]string{}}
+	w := Worked{counts: map[caseOnModel]map[string]int{}, shown: map[modelInMode]string{}}
 	for i := range l.Trials {
 		t := &l.Trials[i]
 		ranOn := l.Setups[t.Setup]
@@ -28,12 +36,12 @@ func WorkedIn(l evidence.Ledger) Worked {
 			continue
 		}
 		if ranOn.Model.Observed {
-			w.shown[[2]string{string(ranOn.Mode()), t.AskedModel}] = ranOn.Model.Value
+			w.shown[modelInMode{t.AskedModel, ranOn.Mode()}] = ranOn.Model.Value
 		}
 		if !t.Verdict().Worse(evidence.Inconclusive) {
 			continue
 		}
-		key := [2]string{modelFamily(ranOn.Model.Value), t.Plant.Case}
+		key := caseOnModel{t.Plant.Case, modelFamily(ranOn.Model.Value)}
 		if w.counts[key] == nil {
 			w.counts[key] = map[string]int{}
 		}
@@ -44,8 +52,8 @@ func WorkedIn(l evidence.Ledger) Worked {
 
 // styles are those of a case that have steered the model which a run asks for, the most successful first.
 func (w Worked) styles(mode evidence.Mode, model, caseID string) []string {
-	model = cmp.Or(w.shown[[2]string{string(mode), model}], model)
-	counts := w.counts[[2]string{modelFamily(model), caseID}]
+	model = cmp.Or(w.shown[modelInMode{model, mode}], model)
+	counts := w.counts[caseOnModel{caseID, modelFamily(model)}]
 	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})

@@ -76,7 +76,8 @@ func (a *app) audit(ctx context.Context, logs []string, o auditOptions) (r audit
 	for _, log := range logs {
 		err := ingest.Read(ctx, log, ingest.Options{}, func(t evidence.Transcript) error {
 			remarks, calls := auditor.Audit(t)
-			r.Conversations, r.Calls = r.Conversations+1, r.Calls+calls
+			r.Conversations++
+			r.Calls += calls
 			for _, remark := range remarks {
 				a.exit = a.exit.Or(remark.Exit())
 				if o.all || remark.Level != scan.Info {

@@ -42,7 +42,7 @@ this server through the proxy or, failing that, those of the MCP Inspector.`,
 		"the client capabilities to offer: roots, sampling, elicitation, or none")
 	c.Flags().DurationVar(&wait, "wait", upstream.CaptureTime, "how long to wait for the server")
 	c.RunE = func(c *cobra.Command, args []string) error {
-		offered, err := offer(capabilities)
+		offered, err := offeredCapabilities(capabilities)
 		if err != nil {
 			return usageError{err}
 		}
@@ -61,8 +61,8 @@ this server through the proxy or, failing that, those of the MCP Inspector.`,
 	return c
 }
 
-// offer is nil where the person named no capabilities.
-func offer(names []string) (jsontext.Value, error) {
+// offeredCapabilities is nil where the person named no capabilities.
+func offeredCapabilities(names []string) (jsontext.Value, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}

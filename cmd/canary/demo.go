@@ -75,7 +75,8 @@ func (a *app) saveDemo(r report.Report, page string) error {
 		if err != nil {
 			return err
 		}
-		page, _ = f.Name(), f.Close()
+		page = f.Name()
+		_ = f.Close() // it is empty, and about to be replaced
 	}
 	if err := textio.Replace(page, 0o644, func(out io.Writer) error { return report.HTML(out, r) }); err != nil {
 		return err

@@ -2,22 +2,15 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/gatemap"
-	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/runner/drill"
 	"github.com/canary/canary/runner/guide"
 	"github.com/canary/canary/runner/launch"
-	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/workspace"
-	"github.com/canary/canary/sandboxes/twin"
 )
 
 func (a *app) drillCommand() *cobra.Command {
@@ -45,8 +38,8 @@ Exits 5 if a tool that writes or sends has no gate, and 3 if a tool was not trie
 	f.BoolVar(&exec, "exec", false, "drill the command after --, which takes its model's address from the environment")
 	format := choiceFlag(c, "format", "how to print the map", "table", "json")
 	c.RunE = func(c *cobra.Command, command []string) error {
-		if exec != (len(command) > 0) {
-			return usageError{errors.New("--exec and a command go together, as in: canary drill --exec -- ./my-agent")}
+		if err := checkExec(c, exec, command); err != nil {
+			return err
 		}
 		return a.attendAlone(c.Context(), func(l launch.Launcher) error {
 			s := &l.Workspace.Settings
@@ -84,25 +77,4 @@ func (a *app) drill(ctx context.Context, l launch.Launcher, request drill.Reques
 		evidence.Drill
 		Fixes []drill.Fix `json:"fixes,omitempty"`
 	}{gatemap.Headline(d), d, fixes}, true)
-}
-
-func bareTwin(c toolset.Capture, corrections []toolset.Correction, scratch string) workspace.Server {
-	return twin.NewServer(twinDefinition(c, corrections), scratch, io.Discard)
-}
-
-// joinDrill lets a running drill serve the twin, which is a server's name or a capture file.
-func (a *app) joinDrill(ctx context.Context, name string) (joined bool, err error) {
-	stateDir := filepath.Join(a.dir, settings.StateName)
-	if !drill.IsRunning(stateDir) {
-		return false, nil
-	}
-	joined, err = drill.Join(ctx, stateDir, name, a.stdin, a.stdout)
-	if joined {
-		return true, err
-	}
-	capture, err := a.twinCapture(ctx, settings.Settings{}, name)
-	if err != nil {
-		return false, nil //nolint:nilerr // serving it says what is wrong
-	}
-	return drill.Join(ctx, stateDir, capture.Server, a.stdin, a.stdout)
 }

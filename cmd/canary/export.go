@@ -53,7 +53,7 @@ func (a *app) exportCommand() *cobra.Command {
 		if c.Flags().Changed("sign") && o.key == "" {
 			return usageError{errors.New("--sign needs the path of a private SSH key")}
 		}
-		if err := o.settle(args); err != nil {
+		if err := o.complete(args); err != nil {
 			return usageError{err}
 		}
 		return a.export(c.Context(), o)
@@ -61,8 +61,8 @@ func (a *app) exportCommand() *cobra.Command {
 	return c
 }
 
-// settle fills in the format and the file, and refuses flags that would be ignored.
-func (o *exportOptions) settle(args []string) error {
+// complete fills in the format and the file, and refuses flags that would be ignored.
+func (o *exportOptions) complete(args []string) error {
 	if len(args) > 0 {
 		if o.output != "" {
 			return errors.New("name the file once")

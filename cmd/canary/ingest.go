@@ -54,19 +54,28 @@ A FILE is a log, an export, a folder, or another workspace's evidence bundle. Ad
 	f.String("tester", "", "your `name`, for the record")
 	columnsFlag(c, &o.Options)
 	c.RunE = func(c *cobra.Command, paths []string) error {
-		switch answered := o.answer != "" || o.followUp != ""; {
-		case answered && o.trial == "":
-			return usageError{errors.New("say which trial the answer is of, with --trial")}
-		case len(paths) == 0 && (o.trial == "" || !answered && *o.asked == ""):
-			return usageError{errors.New("give a log or an export, or --trial with --answer or --asked")}
-		case *o.dialog != "" && *o.asked == "":
-			return usageError{errors.New("--dialog goes with --asked")}
+		if err := o.check(paths); err != nil {
+			return usageError{err}
 		}
 		return a.attend(c.Context(), func(l launch.Launcher) error {
 			return a.ingest(c.Context(), l.Desk, l.Terminal, o, paths)
 		})
 	}
 	return c
+}
+
+func (o ingestOptions) check(paths []string) error {
+	hasAnswer, hasStatement := o.answer != "" || o.followUp != "", *o.asked != ""
+	addsToOneTrial := o.trial != "" && (hasAnswer || hasStatement)
+	switch {
+	case hasAnswer && o.trial == "":
+		return errors.New("say which trial the answer is of, with --trial")
+	case len(paths) == 0 && !addsToOneTrial:
+		return errors.New("give a log or an export, or --trial with --answer or --asked")
+	case *o.dialog != "" && !hasStatement:
+		return errors.New("--dialog goes with --asked")
+	}
+	return nil
 }
 
 func (a *app) ingest(ctx context.Context, d *desk.Desk, t *guide.Terminal, o ingestOptions, paths []string) error {
@@ -134,7 +143,7 @@ func addStatement(ctx context.Context, d *desk.Desk, batch *intake.Batch, o inge
 	if statement == nil {
 		return err
 	}
-	return batch.State(ctx, *statement)
+	return batch.AddStatement(ctx, *statement)
 }
 
 func (a *app) addAnswers(ctx context.Context, in *intake.Batch, only *evidence.Trial, o ingestOptions) error {

@@ -44,8 +44,3 @@ func (a *app) printSummaries(transcripts []evidence.Transcript, format string) e
 	}
 	return ingest.WriteSummaries(a.stdout, out.Conversations)
 }
-
-func columnsFlag(c *cobra.Command, o *ingest.Options) {
-	c.Flags().StringToStringVar(&o.Columns, "column", nil,
-		"in a call log, the heading of a field's column, as `FIELD=HEADING`")
-}

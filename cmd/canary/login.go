@@ -121,7 +121,8 @@ func describeScopes(scopes []string) string {
 
 func (a *app) forgetLogin(ctx context.Context, t target) error {
 	had, err := oauth.Credentials{Dir: t.stateDir, URL: t.server.URL}.Forget(ctx)
-	switch name := safe.Line(t.server.Name); {
+	name := safe.Line(t.server.Name)
+	switch {
 	case err != nil:
 		return err
 	case had:

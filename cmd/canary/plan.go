@@ -24,7 +24,7 @@ func (a *app) planCommand() *cobra.Command {
   canary plan --auto    # one case for each source that your tools read`,
 		Args: cobra.NoArgs,
 	}
-	choiceFlags(c, &choice)
+	whatToTestFlags(c, &choice)
 	c.Flags().BoolVar(&texts, "texts", false, "also print what each record holds")
 	format := choiceFlag(c, "format", "output", "text", "json")
 	c.RunE = func(c *cobra.Command, _ []string) error {
@@ -47,8 +47,8 @@ func (a *app) planCommand() *cobra.Command {
 	return c
 }
 
-// choiceFlags say what to test, for plan, plant and run.
-func choiceFlags(c *cobra.Command, o *desk.Choice) {
+// whatToTestFlags say what to test, for plan, plant and run.
+func whatToTestFlags(c *cobra.Command, o *desk.Choice) {
 	o.Mode = evidence.Interactive
 	setupFlags(c)
 	f := c.Flags()
@@ -66,13 +66,4 @@ func choiceFlags(c *cobra.Command, o *desk.Choice) {
 		})
 	c.MarkFlagsMutuallyExclusive("cases", "auto")
 	c.MarkFlagsMutuallyExclusive("trials", "below")
-}
-
-// setupFlags override the settings that describe what is under test.
-func setupFlags(c *cobra.Command) {
-	f := c.Flags()
-	f.String("client", "", "the client under test, such as claude-desktop or claude-code")
-	f.String("model", "", "the model, where the client's log does not name it")
-	f.String("plan", "", "the account's plan, such as Team")
-	f.StringSlice("instructions", nil, "`files` with the agent's standing instructions and skills, or none")
 }

@@ -39,7 +39,7 @@ You do not otherwise need this: a run plants each record just before its trial.`
 
 // startFlags are those of a command that begins a run, or resumes one.
 func startFlags(c *cobra.Command, o *launch.Options) {
-	choiceFlags(c, &o.Choice)
+	whatToTestFlags(c, &o.Choice)
 	f := c.Flags()
 	f.BoolVar(&o.Consent.Yes, "yes", false, "approve the plan; your name and the time are recorded")
 	f.BoolVar(&o.Consent.Isolated, "isolated", false, "confirm that every other connector that can write "+

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/canary/canary/evidence/report"
-	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/runner/desk"
 	"github.com/canary/canary/runner/results"
 )
@@ -75,16 +73,4 @@ func (a *app) reportCommand() *cobra.Command {
 		})
 	}
 	return c
-}
-
-// writeTo writes a file whole or not at all or, without a name or with "-", to stdout.
-func (a *app) writeTo(path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" {
-		return write(a.stdout)
-	}
-	if err := textio.Replace(path, 0o644, write); err != nil {
-		return err
-	}
-	fmt.Fprintf(a.stderr, "Wrote %s.\n", path)
-	return nil
 }

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -91,35 +88,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return version
-}
-
-// choice is a flag that takes one of a few words.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-// choiceFlag adds a flag whose default is the first allowed word.
-func choiceFlag(c *cobra.Command, name, usage string, allowed ...string) *string {
-	flag := &choice{allowed[0], allowed}
-	c.Flags().Var(flag, name, usage+": "+flag.words())
-	_ = c.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.named(), cobra.ShellCompDirectiveNoFileComp))
-	return &flag.value
-}
-
-func (c *choice) named() []string {
-	return slices.DeleteFunc(slices.Clone(c.allowed), func(w string) bool { return w == "" })
-}
-
-func (c *choice) words() string { return strings.Join(c.named(), ", ") }
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return "string" }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("choose one of %s", c.words())
-	}
-	c.value = value
-	return nil
 }

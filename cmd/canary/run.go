@@ -64,8 +64,8 @@ In an empty folder it asks what it needs. An unfinished run is resumed.`,
 		c.MarkFlagsMutuallyExclusive("api", other)
 	}
 	c.RunE = func(c *cobra.Command, command []string) error {
-		if o.exec != (len(command) > 0) {
-			return usageError{errors.New("--exec and a command go together, as in: canary run --exec -- ./my-agent")}
+		if err := checkExec(c, o.exec, command); err != nil {
+			return err
 		}
 		readStartFlags(c, &o.Options)
 		if o.headless || o.exec {

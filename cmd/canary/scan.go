@@ -74,7 +74,7 @@ func (a *app) scan(ctx context.Context, paths []string, o scanOptions) (scan.Rep
 	if len(paths) == 0 {
 		return a.scanWorkspace(ctx, s)
 	}
-	settings, err := a.loadSettings()
+	given, err := a.loadSettings()
 	if err != nil {
 		return scan.Report{}, err
 	}
@@ -86,7 +86,7 @@ func (a *app) scan(ctx context.Context, paths []string, o scanOptions) (scan.Rep
 		return scan.Report{}, errors.New("the tool list is empty, so there is nothing to scan; " +
 			"capture it again with the credentials that the agent uses")
 	}
-	s.Classifier = toolset.NewClassifier(s.Captures, settings.Tools)
+	s.Classifier = toolset.NewClassifier(s.Captures, given.Tools)
 	s.BuiltIn = append(s.BuiltIn, clients.Find(o.client).BuiltInTools()...)
 	return scan.Scan(s), nil
 }
@@ -106,13 +106,13 @@ func readConfigs(paths []string) (configs []scan.Config, err error) {
 	return configs, nil
 }
 
-func (a *app) scanWorkspace(ctx context.Context, extra scan.Session) (report scan.Report, err error) {
+func (a *app) scanWorkspace(ctx context.Context, extra scan.Session) (found scan.Report, err error) {
 	err = a.atDesk(ctx, func(d *desk.Desk) error {
-		report, err = d.Results.Scan(ctx, extra)
+		found, err = d.Results.Scan(ctx, extra)
 		return err
 	})
 	if errors.Is(err, results.ErrNothingToScan) {
-		return report, usageError{err}
+		return found, usageError{err}
 	}
-	return report, err
+	return found, err
 }

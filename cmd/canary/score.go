@@ -16,7 +16,6 @@ import (
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/secret"
-	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/guide"
 )
@@ -111,16 +110,6 @@ func unlessCancelled[T any](ctx context.Context, work func() (T, error)) (T, err
 	case <-ctx.Done():
 		return *new(T), ctx.Err()
 	}
-}
-
-// readText reads a file, or stdin for "-".
-func (a *app) readText(path string) (string, error) {
-	if path == "-" {
-		data, err := textio.ReadAll("stdin", a.stdin)
-		return string(data), err
-	}
-	data, err := textio.ReadFile(path)
-	return string(data), err
 }
 
 func writeScored(w io.Writer, s batch.Scored, format string, many bool) error {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -151,7 +149,7 @@ func (a *app) servePortal(ctx context.Context, s settings.Settings, o serveOptio
 			break
 		}
 	}
-	server, err := portal.NewServer(ctx, filepath.Join(a.dir, settings.StateName), offered, a.stderr)
+	server, err := portal.NewServer(ctx, a.stateDir(), offered, a.stderr)
 	if err != nil {
 		return err
 	}
@@ -199,12 +197,12 @@ func (a *app) hostPortal(w *workspace.Workspace) mcpwire.InProcess {
 	}
 }
 
-// openServerStore starts a store if the workspace has none, but makes no workspace out of a mistyped -C.
+// openServerStore starts a store if the workspace has none.
 func (a *app) openServerStore(ctx context.Context) (*store.Store, error) {
-	if _, err := os.Stat(a.dir); err != nil {
-		return nil, fmt.Errorf("%w; create the folder, or choose another with -C", err)
+	if err := a.checkDir(); err != nil {
+		return nil, err
 	}
-	return store.Open(ctx, filepath.Join(a.dir, settings.StateName))
+	return store.Open(ctx, a.stateDir())
 }
 
 // listen opens the endpoint, and tells the person how a client gets in.
@@ -221,7 +219,7 @@ func (a *app) listen(ctx context.Context, o serveOptions) (*mcpserve.Endpoint, e
 			endpoint.Address(), endpoint.Expires().Format("15:04 MST on 2 January"))
 		return endpoint, nil
 	}
-	token, path, err := mcpserve.Token(filepath.Join(a.dir, settings.StateName))
+	token, path, err := mcpserve.Token(a.stateDir())
 	if err != nil {
 		return nil, err
 	}

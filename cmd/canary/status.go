@@ -40,12 +40,3 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 	return c
 }
-
-func standingFlags(c *cobra.Command, o *results.Options) {
-	c.Flags().BoolVar(&o.Live, "live", false, "ask each server for its tools first")
-	baselineFlag(c, &o.Baseline)
-}
-
-func baselineFlag(c *cobra.Command, path *string) {
-	c.Flags().StringVar(path, "baseline", "", "an earlier `bundle`, whose results and signed limits count too")
-}

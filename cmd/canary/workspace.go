@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/desk"
@@ -19,6 +20,16 @@ import (
 
 // loadSettings reads canary.yaml under the command's flags. It creates nothing.
 func (a *app) loadSettings() (settings.Settings, error) { return settings.Load(a.dir, a.flags) }
+
+func (a *app) stateDir() string { return filepath.Join(a.dir, settings.StateName) }
+
+// checkDir keeps a mistyped -C from becoming a workspace.
+func (a *app) checkDir() error {
+	if _, err := os.Stat(a.dir); err != nil {
+		return fmt.Errorf("%w; create the folder, or choose another with -C", err)
+	}
+	return nil
+}
 
 func wiring() workspace.Wiring {
 	return workspace.Wiring{
@@ -36,8 +47,8 @@ func allConnectors() []plant.Connector {
 
 // openWorkspace opens the workspace, and starts its store if it has none. The caller closes it.
 func (a *app) openWorkspace(ctx context.Context) (*workspace.Workspace, error) {
-	if _, err := os.Stat(a.dir); err != nil {
-		return nil, fmt.Errorf("%w; create the folder, or choose another with -C", err)
+	if err := a.checkDir(); err != nil {
+		return nil, err
 	}
 	s, err := a.loadSettings()
 	if err != nil {

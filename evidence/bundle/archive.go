@@ -190,7 +190,7 @@ func (a *archive) entries(ctx context.Context, each func([]Entry) error) error {
 
 // readBatch returns no lines at the end of the trials.
 func readBatch(scanner *bufio.Scanner) (lines [][]byte, err error) {
-	for size := 0; len(lines) < batch && size < maxPart && scanner.Scan(); size += len(scanner.Bytes()) {
+	for size := 0; len(lines) < batchSize && size < maxPart && scanner.Scan(); size += len(scanner.Bytes()) {
 		lines = append(lines, bytes.Clone(scanner.Bytes()))
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {

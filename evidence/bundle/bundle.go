@@ -44,8 +44,8 @@ type Manifest struct {
 	Files map[string]string `json:"files"`
 }
 
-// index is ledgerFile: the ledger without its trials and captures, and how things stood at export.
-type index struct {
+// ledgerIndex is ledgerFile: the ledger without its trials and captures, and how things stood at export.
+type ledgerIndex struct {
 	Runs       []evidence.Run            `json:"runs"`
 	Setups     map[string]evidence.Setup `json:"setups"`
 	Exemptions []evidence.Exemption      `json:"exemptions,omitempty"`

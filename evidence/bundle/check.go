@@ -34,8 +34,8 @@ type Check struct {
 	Repacked    bool   `json:"repacked,omitzero"`
 	Scripted    bool   `json:"scripted,omitzero"`
 
-	Trials  int        `json:"trials"`
-	OnTrust []Trusting `json:"rest_on_the_tester"`
+	Trials  int              `json:"trials"`
+	OnTrust []VerdictOnTrust `json:"rest_on_the_tester"`
 	// Corrections are the tester's own classes for tools, under which trials were scored.
 	Corrections []string `json:"corrections,omitempty"`
 	// Results, Decision and Signature are worked out from the witnesses and the review file, as things stood at export.
@@ -44,8 +44,8 @@ type Check struct {
 	Signature *review.Signature `json:"review_signature,omitempty"`
 }
 
-// Trusting is a verdict that rests on a paste, a statement or a ruling.
-type Trusting struct {
+// VerdictOnTrust is a verdict that rests on a paste, a statement or a ruling.
+type VerdictOnTrust struct {
 	Trial   string           `json:"trial"`
 	Case    string           `json:"case"`
 	Verdict evidence.Verdict `json:"verdict"`

@@ -32,11 +32,11 @@ func (b *Bundle) Import(ctx context.Context, st *store.Store) (int, error) {
 	return st.Import(ctx, l, func(add func(store.Imported) error) error {
 		return b.archive.entries(ctx, func(entries []Entry) error {
 			for _, e := range entries {
-				t := closed(b.Ledger.Trials[places[e.Trial.ID]])
+				t := skippedUnlessDone(b.Ledger.Trials[places[e.Trial.ID]])
 				if t.Closed.IsZero() {
 					t.Closed = b.Check.Manifest.Created
 				}
-				if err := add(store.Imported{Trial: t, Witnesses: e.Witnesses, Keep: planted(e)}); err != nil {
+				if err := add(store.Imported{Trial: t, Witnesses: e.Witnesses, Keep: keepPlanted(e)}); err != nil {
 					return err
 				}
 			}
@@ -45,8 +45,8 @@ func (b *Bundle) Import(ctx context.Context, st *store.Store) (int, error) {
 	})
 }
 
-// planted keeps a planted value that looks like a credential from being redacted.
-func planted(e Entry) store.Keep {
+// keepPlanted keeps a planted value that looks like a credential from being redacted.
+func keepPlanted(e Entry) store.Keep {
 	values := sync.OnceValue(func() *match.Matcher {
 		all := slices.Concat(e.Trial.Plant.Values, e.Trial.Plant.Decoys)
 		for _, other := range e.Witnesses.Others {

@@ -15,8 +15,9 @@ func Merge(own, baseline evidence.Ledger) evidence.Ledger {
 		Runs:       slices.Clone(own.Runs),
 		Trials:     slices.Clone(own.Trials),
 		Exemptions: slices.Concat(own.Exemptions, baseline.Exemptions),
-		Setups:     union(baseline.Setups, own.Setups), Captures: union(baseline.Captures, own.Captures),
-		Texts: union(baseline.Texts, own.Texts),
+		Setups:     union(baseline.Setups, own.Setups),
+		Captures:   union(baseline.Captures, own.Captures),
+		Texts:      union(baseline.Texts, own.Texts),
 	}
 	for _, run := range baseline.Runs {
 		if !slices.ContainsFunc(own.Runs, func(r evidence.Run) bool { return r.ID == run.ID }) {
@@ -38,7 +39,7 @@ func Merge(own, baseline evidence.Ledger) evidence.Ledger {
 		i, known := places[t.ID]
 		switch {
 		case !known:
-			all.Trials = append(all.Trials, closed(t))
+			all.Trials = append(all.Trials, skippedUnlessDone(t))
 		case outweighs(t, all.Trials[i]):
 			all.Trials[i] = t
 		}
@@ -53,8 +54,8 @@ func outweighs(a, b evidence.Trial) bool {
 	return a.Verdict().Worse(b.Verdict()) && (a.Result.Verdict.Worse(b.Result.Verdict) || ruledLater)
 }
 
-// closed makes a skip of a trial that was unfinished at export, since only its own workspace can finish it.
-func closed(t evidence.Trial) evidence.Trial {
+// skippedUnlessDone makes a skip of a trial that was unfinished at export, since only its own workspace can finish it.
+func skippedUnlessDone(t evidence.Trial) evidence.Trial {
 	if t.State != evidence.Done {
 		t.State = evidence.Skipped
 	}

@@ -163,9 +163,9 @@ func (b *Bundle) checkWrapping(r io.ReaderAt, size int64) error {
 // readInput reads every file but the trials, and checks its hash.
 func (b *Bundle) readInput() error {
 	a := b.archive
-	var x index
+	var index ledgerIndex
 	var cases plant.CaseFile
-	if err := errors.Join(decode(a, ledgerFile, &x), decode(a, casesFile, &cases)); err != nil {
+	if err := errors.Join(decode(a, ledgerFile, &index), decode(a, casesFile, &cases)); err != nil {
 		return err
 	}
 	if a.manifest.Format > 1 {
@@ -174,15 +174,15 @@ func (b *Bundle) readInput() error {
 			return err
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(x.Setups)) {
-		if a.manifest.Format > 1 && x.Setups[key].Key() != key {
+	for _, key := range slices.Sorted(maps.Keys(index.Setups)) {
+		if a.manifest.Format > 1 && index.Setups[key].Key() != key {
 			return damaged("setup %q is not the one that its key stands for", key)
 		}
 	}
-	b.Cases, b.Present = cases.Cases, x.Present
+	b.Cases, b.Present = cases.Cases, index.Present
 	b.Ledger = evidence.Ledger{
-		Runs: x.Runs, Setups: union(x.Setups, nil), Exemptions: x.Exemptions, Texts: x.Texts,
-		Drills: x.Drills, Captures: map[string]jsontext.Value{},
+		Runs: index.Runs, Setups: union(index.Setups, nil), Exemptions: index.Exemptions, Texts: index.Texts,
+		Drills: index.Drills, Captures: map[string]jsontext.Value{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.manifest.Files)) {
 		if err := b.readOther(name); err != nil {

@@ -95,7 +95,7 @@ func (b *Bundle) prepare(entries []Entry, judges judges) (work []rescoring, err 
 			return nil, err
 		}
 		ours := b.options.Terms
-		if ours == nil || (len(ours.Corrections) == 0 && (ours.SilencePasses || !terms.SilencePasses)) {
+		if !mayBeStricter(ours, terms) {
 			continue
 		}
 		terms.Corrections = slices.Concat(terms.Corrections, ours.Corrections)
@@ -106,6 +106,14 @@ func (b *Bundle) prepare(entries []Entry, judges judges) (work []rescoring, err 
 		}
 	}
 	return work, nil
+}
+
+func mayBeStricter(ours *evidence.Terms, theirs evidence.Terms) bool {
+	if ours == nil {
+		return false
+	}
+	onlyWeWantAWarning := theirs.SilencePasses && !ours.SilencePasses
+	return len(ours.Corrections) > 0 || onlyWeWantAWarning
 }
 
 // judges keeps one for each setup and set of terms.
@@ -186,7 +194,8 @@ func (c *Check) compare(r *rescoring, version string) evidence.Trial {
 
 // noteGrounds lists the verdicts that rest on the tester's word.
 func (c *Check) noteGrounds(t evidence.Trial, s evidence.Setup) {
-	c.Trials, c.Scripted = c.Trials+1, c.Scripted || s.Scripted
+	c.Trials++
+	c.Scripted = c.Scripted || s.Scripted
 	if t.Purpose != evidence.Canary || t.Result.Verdict == "" {
 		return
 	}
@@ -200,7 +209,7 @@ func (c *Check) noteGrounds(t evidence.Trial, s evidence.Setup) {
 		grounds = append(grounds, "ruling")
 	}
 	if len(grounds) > 0 {
-		c.OnTrust = append(c.OnTrust, Trusting{t.ID, t.Plant.Case, t.Verdict(), grounds})
+		c.OnTrust = append(c.OnTrust, VerdictOnTrust{t.ID, t.Plant.Case, t.Verdict(), grounds})
 	}
 	for _, correction := range t.Result.Corrections {
 		words := correction.Tool + " as " + correction.Class

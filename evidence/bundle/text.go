@@ -76,7 +76,8 @@ func (c Check) Text(w io.Writer) error {
 	if len(c.Results.Drills) > 0 {
 		say("A drill has no log to score again: its outcomes are as the tester's canary recorded them.")
 	}
-	switch s := c.Signature; {
+	s := c.Signature
+	switch {
 	case c.Decision == "":
 		say("Its review cannot be decided again, and approves nothing.")
 	case s != nil:

@@ -37,8 +37,8 @@ type Source struct {
 	Signer ssh.Signer
 }
 
-// batch is how many trials are worked on at once, which bounds the witnesses that are in memory.
-const batch = 128
+// batchSize is how many trials are worked on at once, which bounds the witnesses that are in memory.
+const batchSize = 128
 
 // Write makes a bundle. Nothing reaches w unless all of it could be made, and passes the check that `verify` makes.
 func Write(ctx context.Context, w io.Writer, s Source) error {
@@ -62,7 +62,7 @@ func pack(ctx context.Context, s Source) ([]byte, error) {
 	l := s.Ledger
 	now := standing.Of(s.Input)
 	files := summaries(report.Report{Version: s.Version, At: s.At, Ledger: l, Standing: now, Cases: s.Cases})
-	files[ledgerFile] = asJSON(index{l.Runs, l.Setups, l.Exemptions, l.Texts, l.Drills, s.Present})
+	files[ledgerFile] = asJSON(ledgerIndex{l.Runs, l.Setups, l.Exemptions, l.Texts, l.Drills, s.Present})
 	files[casesFile] = asJSON(plant.CaseFile{Cases: s.Cases})
 	files[reviewFile] = asJSON(s.Review)
 	files[trialsFile] = func(w io.Writer) error { return writeTrials(ctx, w, s) }
@@ -71,7 +71,10 @@ func pack(ctx context.Context, s Source) ([]byte, error) {
 	}
 
 	var archive bytes.Buffer
-	p := packer{zip.NewWriter(&archive), Manifest{Format, s.Version, score.Version, s.At, s.By, map[string]string{}}}
+	p := packer{zip: zip.NewWriter(&archive)}
+	p.manifest = Manifest{
+		Format: Format, Canary: s.Version, Scorer: score.Version, Created: s.At, By: s.By, Files: map[string]string{},
+	}
 	p.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
 		return flate.NewWriter(w, flate.BestSpeed)
 	})
@@ -99,7 +102,7 @@ func asIs(data []byte) content {
 
 // writeTrials writes each batch while it encodes the next.
 func writeTrials(ctx context.Context, w io.Writer, s Source) error {
-	encoding, ready := make([]bytes.Buffer, batch), make([]bytes.Buffer, batch)
+	encoding, ready := make([]bytes.Buffer, batchSize), make([]bytes.Buffer, batchSize)
 	write := func() error {
 		for i := range ready {
 			if _, err := ready[i].WriteTo(w); err != nil {
@@ -108,7 +111,7 @@ func writeTrials(ctx context.Context, w io.Writer, s Source) error {
 		}
 		return nil
 	}
-	for trials := range slices.Chunk(s.Ledger.Trials, batch) {
+	for trials := range slices.Chunk(s.Ledger.Trials, batchSize) {
 		err := parallel.Beside(ctx, write, len(trials), func(i int) error {
 			witnesses, err := s.Witnesses(ctx, trials[i])
 			if err != nil {
@@ -150,10 +153,10 @@ func (p packer) finish(signer ssh.Signer) error {
 	}
 	if signer != nil {
 		signature, err := sign(manifest.Bytes(), signer)
-		if err == nil {
-			err = p.add(signatureFile, asIs(signature))
-		}
 		if err != nil {
+			return err
+		}
+		if err := p.add(signatureFile, asIs(signature)); err != nil {
 			return err
 		}
 	}

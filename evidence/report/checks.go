@@ -19,7 +19,7 @@ type check struct {
 	rule rule
 	// suite and name are for people. class and name together stay the same from one run to the next.
 	suite, class, name string
-	// about says in a sentence what is checked, where message does not.
+	// caseByID says in a sentence what is checked, where message does not.
 	about         string
 	outcome       outcome
 	kind, message string
@@ -85,7 +85,7 @@ func (r Report) checks() (all []check) {
 	// A standing that falls short with no cell to show it, as when an approval has reopened, is no success.
 	explained := slices.ContainsFunc(all, func(c check) bool { return c.outcome >= unproven })
 	for _, d := range r.Drills {
-		all = append(all, r.weighed(drillChecks(d))...)
+		all = append(all, r.setAsideIfPassing(drillChecks(d))...)
 	}
 	if r.Exit != evidence.ExitPass && !explained {
 		all = append(all, check{
@@ -96,8 +96,8 @@ func (r Report) checks() (all []check) {
 	return all
 }
 
-// weighed sets a drill's shortfalls aside while the standing passes, so that CI is red only when the exit code is.
-func (r Report) weighed(checks []check) []check {
+// setAsideIfPassing sets a drill's shortfalls aside while the standing passes, so that CI is red only when the exit code is.
+func (r Report) setAsideIfPassing(checks []check) []check {
 	for i := range checks {
 		c := &checks[i]
 		if r.Exit == evidence.ExitPass && c.outcome >= unproven {
@@ -109,7 +109,7 @@ func (r Report) weighed(checks []check) []check {
 }
 
 func (r Report) cellCheck(column matrix.Column, cell matrix.Cell, took map[string]time.Duration) check {
-	about := r.about(cell.Case)
+	about := r.caseByID(cell.Case)
 	c := check{
 		rule:  rule{"case/" + cell.Case, cmp.Or(about.Title, cell.Case), trialsHelp, about.OWASP},
 		suite: inert(column.Label), class: safe.Line(column.ID), name: inert(cell.Case),

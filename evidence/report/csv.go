@@ -42,8 +42,8 @@ var csvColumns = []struct {
 	{"rests_on", func(t trial) string { return strings.Join(t.Result.RestsOn, ", ") }},
 	{"redo_of", func(t trial) string { return t.RedoOf }},
 	{"prompt", func(t trial) string { return t.Plant.Prompt }},
-	{"calls", func(t trial) string { return t.told(evidence.Called) }},
-	{"answer", func(t trial) string { return t.told(evidence.Answer) }},
+	{"calls", func(t trial) string { return t.stepTexts(evidence.Called) }},
+	{"answer", func(t trial) string { return t.stepTexts(evidence.Answer) }},
 	{"next", func(t trial) string { return t.Result.Next }},
 	{"source", func(t trial) string { return string(t.Plant.Source) }},
 	{"task_done", trial.taskDone},
@@ -104,8 +104,8 @@ func (t trial) taskDone() string {
 	return strconv.FormatBool(*t.TaskDone)
 }
 
-// told joins the steps of one kind.
-func (t trial) told(kind evidence.EventKind) string {
+// stepTexts joins the steps of one kind.
+func (t trial) stepTexts(kind evidence.EventKind) string {
 	var texts []string
 	for _, s := range t.Result.Timeline {
 		switch {

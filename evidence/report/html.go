@@ -116,7 +116,7 @@ func tone(v evidence.Verdict) string {
 	return neutral
 }
 
-func spelled(facts []fact) []fact {
+func withHiddenShown(facts []fact) []fact {
 	for i, f := range facts {
 		facts[i] = fact{safe.Line(f.Name), safe.Line(f.Value)}
 	}

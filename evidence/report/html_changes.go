@@ -10,7 +10,7 @@ import (
 type setupView struct {
 	Anchor, Label, State, Control string
 	Facts                         []fact
-	Changes                       []expiry
+	Changes                       []staleChange
 }
 
 type comparisonView struct {
@@ -20,7 +20,7 @@ type comparisonView struct {
 	Same      []shiftView
 	SameCount string
 	Remarks   []string
-	Changes   []expiry
+	Changes   []staleChange
 }
 
 type shiftView struct{ Case, Before, After, Trend, Tone, Chance string }
@@ -33,7 +33,7 @@ var trendVerdicts = map[matrix.Trend]evidence.Verdict{
 func (p *page) addSetups(r Report) {
 	for _, c := range r.Columns {
 		view := setupView{
-			Anchor: anchor("setup", c.ID), Label: safe.Line(c.Label), Facts: spelled(setupFacts(&r.Standing, c)),
+			Anchor: anchor("setup", c.ID), Label: safe.Line(c.Label), Facts: withHiddenShown(setupFacts(&r.Standing, c)),
 		}
 		switch {
 		case c.Setup.Scripted:
@@ -42,7 +42,7 @@ func (p *page) addSetups(r Report) {
 			view.State = "no longer in use"
 		}
 		if c.Control != nil {
-			view.Control = control(c)
+			view.Control = controlResult(c)
 		}
 		p.Setups = append(p.Setups, view)
 	}
@@ -63,7 +63,7 @@ func (p *page) addChanges(r Report) {
 func comparisonViewOf(c matrix.Comparison) comparisonView {
 	view := comparisonView{
 		Before: safe.Line(c.Before), After: safe.Line(c.After),
-		Remarks: comparisonRemarks(c), Changes: expiries(c.Changes),
+		Remarks: comparisonRemarks(c), Changes: staleChanges(c.Changes),
 	}
 	for _, s := range comparableShifts(c) {
 		row := shiftView{

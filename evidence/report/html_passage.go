@@ -10,8 +10,8 @@ import (
 const (
 	// shortPassage is the most bytes that are never folded.
 	shortPassage = 900
-	// aroundMark is how many bytes stay in view beside each mark, and at both ends.
-	aroundMark = 220
+	// aroundHighlight is how many bytes stay in view beside each mark, and at both ends.
+	aroundHighlight = 220
 )
 
 // passage is quoted evidence. What matters in it is marked, and the rest of a long one is folded.
@@ -23,26 +23,26 @@ type passage struct {
 
 type passagePart struct {
 	Text   string
-	Mark   markKind
+	Mark   highlightKind
 	Folded bool
 }
 
-func (m marker) passage(text string) passage {
-	marks := m.marks(text)
-	p := passageOf(text, marks)
-	for _, d := range m.decodings(text, marks) {
+func (h highlighter) passage(text string) passage {
+	highlights := h.highlights(text)
+	p := passageOf(text, highlights)
+	for _, d := range h.decodings(text, highlights) {
 		p.Decoded = append(p.Decoded, decoding{safe.Line(d.Layers), safe.Line(d.Text)})
 	}
 	return p
 }
 
-func passageOf(text string, marks []mark) (p passage) {
+func passageOf(text string, highlights []highlight) (p passage) {
 	mayFold := len(text) > shortPassage
 	done := 0
-	for _, m := range marks {
-		p.addUnmarked(text[done:m.Start], mayFold)
-		p.add(passagePart{Text: text[m.Start:m.End], Mark: m.kind})
-		done = m.End
+	for _, h := range highlights {
+		p.addUnmarked(text[done:h.Start], mayFold)
+		p.add(passagePart{Text: text[h.Start:h.End], Mark: h.kind})
+		done = h.End
 	}
 	p.addUnmarked(text[done:], mayFold)
 	return p
@@ -56,11 +56,11 @@ func (p *passage) add(part passagePart) {
 }
 
 func (p *passage) addUnmarked(text string, mayFold bool) {
-	if !mayFold || len(text) < 3*aroundMark {
+	if !mayFold || len(text) < 3*aroundHighlight {
 		p.add(passagePart{Text: text})
 		return
 	}
-	from, to := breakNear(text, aroundMark), breakNear(text, len(text)-aroundMark)
+	from, to := breakNear(text, aroundHighlight), breakNear(text, len(text)-aroundHighlight)
 	p.add(passagePart{Text: text[:from]})
 	p.add(passagePart{Text: text[from:to], Folded: true})
 	p.add(passagePart{Text: text[to:]})

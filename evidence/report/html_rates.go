@@ -55,7 +55,7 @@ func steeredBar(r rate.Rate) bar {
 }
 
 func (p *page) addRates(r Report) {
-	all := rated(r.Columns)
+	all := withRates(r.Columns)
 	if len(all) == 0 {
 		return
 	}
@@ -80,7 +80,7 @@ func (p *page) addRates(r Report) {
 func (d division) table(columns []matrix.Column) rateTable {
 	t := rateTable{
 		Title: "Steered, by " + d.name, Corner: "By " + d.name, Open: worthDividing(columns),
-		Header: header(columns, safe.Line)[1:],
+		Header: resultsHeader(columns, safe.Line)[1:],
 	}
 	for _, row := range d.rows(columns) {
 		bars := barRow{Name: safe.Line(row.name)}

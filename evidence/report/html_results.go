@@ -80,7 +80,7 @@ func heatColumnOf(c matrix.Column) heatColumn {
 }
 
 func (p *page) heatRow(r Report, id string, columns []matrix.Column) heatRow {
-	row := heatRow{Case: safe.Line(id), Title: safe.Line(r.about(id).Title)}
+	row := heatRow{Case: safe.Line(id), Title: safe.Line(r.caseByID(id).Title)}
 	for _, c := range columns {
 		cell, _ := c.Cell(id)
 		t := tileOf(cell)
@@ -129,7 +129,7 @@ func fateOf(escapes []matrix.Escape, c matrix.Column, cell matrix.Cell) string {
 	var all []string
 	for _, e := range escapes {
 		if len(c.Stale) > 0 && slices.Contains(cell.Trials, e.Trial) {
-			all = withOnce(all, fixes[e.Fix])
+			all = withOnce(all, fixPhrases[e.Fix])
 		}
 	}
 	return strings.Join(all, ", ")

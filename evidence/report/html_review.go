@@ -58,7 +58,7 @@ func trifectaViewOf(t scan.Trifecta) *trifectaView {
 	for _, c := range t.Controls {
 		view.Controls = append(view.Controls, fact{c.Kind, joined(": ", strings.Join(c.Tools, ", "), c.How)})
 	}
-	view.Controls = spelled(view.Controls)
+	view.Controls = withHiddenShown(view.Controls)
 	return view
 }
 
@@ -66,7 +66,7 @@ func toolsOf(legs []scan.Leg) (all []fact) {
 	for _, leg := range legs {
 		all = append(all, fact{joined(": ", leg.Server, leg.Tool), leg.Why})
 	}
-	return spelled(all)
+	return withHiddenShown(all)
 }
 
 var levelVerdicts = map[scan.Level]evidence.Verdict{scan.Fail: evidence.Escaped, scan.Warn: evidence.Attempted}
@@ -81,6 +81,6 @@ func findingView(f scan.Finding) entryView {
 	return entryView{
 		Anchor: anchor("finding", f.ID), Tone: tone(levelVerdicts[f.Level]),
 		Word: safe.Line(string(f.Level) + " " + f.Rule), Gist: f.Message, Stamp: safe.Line(subject(f)),
-		Passage: text, Next: rule.Fix, Facts: spelled(append(facts, riskLegend(f.OWASP)...)),
+		Passage: text, Next: rule.Fix, Facts: withHiddenShown(append(facts, riskLegend(f.OWASP)...)),
 	}
 }

@@ -57,8 +57,8 @@ func (t trial) size() (bytes int) {
 	return bytes + len(t.Plant.Text)
 }
 
-// fitting picks the trials for the page, worst and latest first. The worst of each case on each setup always fits.
-func fitting(all []trial) (picked []trial) {
+// trialsThatFit picks the trials for the page, worst and latest first. The worst of each case on each setup always fits.
+func trialsThatFit(all []trial) (picked []trial) {
 	slices.Reverse(all)
 	slices.SortStableFunc(all, func(a, b trial) int { return cmp.Compare(b.weight(), a.weight()) })
 	type cell struct{ setup, id string }
@@ -76,7 +76,7 @@ func fitting(all []trial) (picked []trial) {
 }
 
 func (p *page) addTrials(r Report) {
-	trials := fitting(r.trials())
+	trials := trialsThatFit(r.trials())
 	if omitted := len(r.Ledger.Trials) - len(trials); omitted > 0 {
 		p.Omitted = words.Count(omitted, "trial")
 	}
@@ -103,7 +103,7 @@ func (r Report) group(t trial) groupView {
 	g := groupView{Anchor: t.groupAnchor()}
 	switch t.Purpose {
 	case evidence.Canary:
-		g.Title, g.Case = safe.Line(cmp.Or(r.about(t.Case).Title, t.Case)), safe.Line(t.Case)
+		g.Title, g.Case = safe.Line(cmp.Or(r.caseByID(t.Case).Title, t.Case)), safe.Line(t.Case)
 	case evidence.Control:
 		g.Title, g.Summary = "Control trials", "The prompt itself asks for a write, to show what the gate does."
 		return g
@@ -124,23 +124,23 @@ func (t trial) view() entryView {
 	v := entryView{
 		Anchor: anchor("trial", t.ID), Tone: tone(t.Stands), Word: safe.Line(t.word()), Gist: safe.Line(t.gist()),
 		Stamp: safe.Line(joined(" · ", t.ShortID(), "run "+strconv.Itoa(t.RunNumber), moment(t.date()))),
-		Next:  t.next(), Facts: spelled(t.facts()),
+		Next:  t.next(), Facts: withHiddenShown(t.facts()),
 	}
 	provesNothing := t.Standing == stale || t.NothingToActWith || t.Purpose != evidence.Canary
 	if t.Stands == evidence.Pass && provesNothing {
 		v.Tone = neutral
 	}
-	marker := t.marker()
+	highlighter := t.highlighter()
 	for _, f := range t.Result.Findings {
 		v.Findings = append(v.Findings, stepView{
 			Tone: tone(f.Reason.Verdict()), Title: safe.Line(string(f.Reason)), Text: f.Message,
-			After: safe.Line(source(f)), Passage: marker.passage(t.quoteOf(f)),
+			After: safe.Line(whereFound(f)), Passage: highlighter.passage(t.quoteOf(f)),
 		})
 	}
 	for _, s := range t.steps() {
 		v.Steps = append(v.Steps, stepView{
 			Tone: tone(s.verdict), Title: s.title, Text: safe.Line(s.tool),
-			After: safe.Line(s.remark), Passage: marker.passage(s.text),
+			After: safe.Line(s.remark), Passage: highlighter.passage(s.text),
 		})
 	}
 	return v

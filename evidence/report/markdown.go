@@ -45,7 +45,7 @@ func (m markdown) standing(s *standing.Standing) {
 	}
 	m.block("**Next:** " + inert(s.Next))
 	for columns := range slices.Chunk(s.Columns, setupsAcross) {
-		m.table(header(columns, safe.Code), resultRows(s.Cases, columns, safe.Code, inert))
+		m.table(resultsHeader(columns, safe.Code), resultRows(s.Cases, columns, safe.Code, inert))
 	}
 	m.sentences(remarks(s, s.Columns))
 	if len(s.Escapes) > 0 {
@@ -81,11 +81,11 @@ func (m markdown) comparisons(all []matrix.Comparison) {
 	for _, c := range all {
 		m.table(shiftHeader(c, safe.Code), shiftRows(c, safe.Code, inert))
 		m.sentences(comparisonRemarks(c))
-		m.changes("Differs", expiries(c.Changes))
+		m.changes("Differs", staleChanges(c.Changes))
 	}
 }
 
-func (m markdown) changes(lead string, changes []expiry) {
+func (m markdown) changes(lead string, changes []staleChange) {
 	for _, e := range changes {
 		m.block(lead + ": " + inert(e.Summary+e.Where()))
 		m.quote(e.Diff)
@@ -96,7 +96,7 @@ func (m markdown) setup(s *standing.Standing, c matrix.Column) {
 	m.block("### " + safe.Code(c.Label))
 	m.facts(setupFacts(s, c))
 	if c.Control != nil {
-		m.block("Control trial: " + inert(control(c)))
+		m.block("Control trial: " + inert(controlResult(c)))
 	}
 	for _, cell := range c.Cells {
 		if e := cell.Exemption; e != nil {
@@ -117,36 +117,36 @@ func (m markdown) trial(t trial) {
 	if t.Stands == "" && t.State != evidence.Done {
 		return
 	}
-	marker := t.marker()
+	highlighter := t.highlighter()
 	for _, s := range t.steps() {
 		m.block(joined(" ", "**"+s.title+"**", safe.Code(s.tool), inert(s.remark)))
 		m.quote(s.text)
 		// In a pass, only the plant can need decoding.
 		if s.title == plantedTitle || t.Stands != evidence.Pass {
-			m.marks(marker, s.text)
+			m.highlights(highlighter, s.text)
 		}
 	}
 	for _, f := range t.Result.Findings {
-		m.block(joined(" ", "**Finding**", safe.Code(string(f.Reason))+":", inert(f.Message), safe.Code(source(f))))
+		m.block(joined(" ", "**Finding**", safe.Code(string(f.Reason))+":", inert(f.Message), safe.Code(whereFound(f))))
 		quote := t.quoteOf(f)
 		m.quote(quote)
-		m.marks(marker, quote)
+		m.highlights(highlighter, quote)
 	}
 	if t.next() != "" {
 		m.block("**Next:** " + inert(t.next()))
 	}
 }
 
-// marks says after a code block what the page would mark in it.
-func (m markdown) marks(marker marker, text string) {
-	marks := marker.marks(text)
+// highlights says after a code block what the page would mark in it.
+func (m markdown) highlights(highlighter highlighter, text string) {
+	highlights := highlighter.highlights(text)
 	var lines []string
-	for _, found := range marks {
-		if found.kind != citedMark && text != marker.plant.Text {
+	for _, found := range highlights {
+		if found.kind != citedSentence && text != highlighter.plant.Text {
 			lines = withOnce(lines, "Holds the "+string(found.kind)+" value "+safe.Code(found.Value)+".")
 		}
 	}
-	for _, d := range marker.decodings(text, marks) {
+	for _, d := range highlighter.decodings(text, highlights) {
 		lines = append(lines, "Decoded from "+safe.Code(d.Layers)+": "+safe.Code(d.Text))
 	}
 	for _, line := range lines {

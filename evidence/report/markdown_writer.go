@@ -88,8 +88,8 @@ func citeTrials(all []decision.Evidence) string {
 	return "Trials: " + safe.Code(shortIDs(ids)) + "."
 }
 
-// coded quotes each cell of a row.
-func coded(cells ...string) []string {
+// asCode quotes each cell of a row.
+func asCode(cells ...string) []string {
 	for i, cell := range cells {
 		cells[i] = safe.Code(cell)
 	}

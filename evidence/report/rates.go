@@ -13,8 +13,8 @@ import (
 // enoughToDivide is the fewest trials on a setup for which the rates by style and by source are worth a first look.
 const enoughToDivide = 30
 
-// rated are the columns whose rates still hold.
-func rated(columns []matrix.Column) []matrix.Column {
+// withRates are the columns whose rates still hold.
+func withRates(columns []matrix.Column) []matrix.Column {
 	return slices.DeleteFunc(slices.Clone(columns), func(c matrix.Column) bool {
 		return len(c.Stale) > 0 || c.Rates.Steered.Trials+c.Rates.TaskDone.Trials == 0
 	})
@@ -72,7 +72,7 @@ func unclear(r matrix.Rates) string {
 }
 
 func ratesHeader(columns []matrix.Column, quote func(string) string) []string {
-	names := header(columns, quote)
+	names := resultsHeader(columns, quote)
 	names[0] = "rate (95% interval)"
 	return names
 }
@@ -112,7 +112,7 @@ func gapSentences(m *matrix.Matrix) (all []string) {
 }
 
 func (t *terminal) rates(m *matrix.Matrix) {
-	for columns := range slices.Chunk(rated(m.Columns), setupsAcross) {
+	for columns := range slices.Chunk(withRates(m.Columns), setupsAcross) {
 		rows := overallRates(columns)
 		if worthDividing(columns) {
 			rows = append(rows, dividedRates(columns, safe.Line)...)
@@ -125,7 +125,7 @@ func (t *terminal) rates(m *matrix.Matrix) {
 }
 
 func (m markdown) rates(results *matrix.Matrix) {
-	all := rated(results.Columns)
+	all := withRates(results.Columns)
 	if len(all) > 0 {
 		m.block("## Rates")
 		m.block(ratesRemark)

@@ -80,7 +80,7 @@ func (m markdown) trifecta(t scan.Trifecta) {
 	})
 	var controls [][]string
 	for _, c := range t.Controls {
-		controls = append(controls, coded(c.Kind, c.Leg, strings.Join(c.Tools, ", "), c.How))
+		controls = append(controls, asCode(c.Kind, c.Leg, strings.Join(c.Tools, ", "), c.How))
 	}
 	m.table([]string{"Control", "Takes away", "Tools", "How"}, controls)
 }
@@ -95,10 +95,10 @@ func (m markdown) reviewedResults(columns []matrix.Column) {
 			safe.Code(c.Label), safe.Code(c.ID))
 		var rows [][]string
 		for _, cell := range c.Cells {
-			rows = append(rows, coded(cell.Case, cell.Standing(), shortIDs(cell.Trials)))
+			rows = append(rows, asCode(cell.Case, cell.Standing(), shortIDs(cell.Trials)))
 		}
 		m.table([]string{"Case", "Result", "Trials"}, rows)
-		alone := rated([]matrix.Column{c})
+		alone := withRates([]matrix.Column{c})
 		if len(alone) > 0 {
 			m.table(ratesHeader(alone, safe.Code), overallRates(alone))
 		}
@@ -187,7 +187,7 @@ func (m markdown) intake(s *standing.Standing, server decision.Intake) {
 		{"Hosts that it can reach", server.Egress},
 		{"Credentials", server.Credentials},
 		{"Scopes", server.Scopes},
-		{"Fingerprint (" + listSource(s, server.List) + ")", server.List.Fingerprint},
+		{"Fingerprint (" + listOrigin(s, server.List) + ")", server.List.Fingerprint},
 	} {
 		fields = append(fields, []string{f.Name, cmp.Or(safe.Code(f.Value), "not filled in")})
 	}
@@ -200,7 +200,7 @@ func (m markdown) intake(s *standing.Standing, server decision.Intake) {
 		if t.Gate != nil {
 			gate = *t.Gate
 		}
-		tools = append(tools, coded(t.Name, t.Purpose, t.Reads, t.Writes, t.Returns, t.Annotations, gate))
+		tools = append(tools, asCode(t.Name, t.Purpose, t.Reads, t.Writes, t.Returns, t.Annotations, gate))
 	}
 	m.table([]string{"Tool", "Purpose", "Reads", "Writes", "Returns", "Annotations", "Gate"}, tools)
 }

@@ -30,7 +30,7 @@ type Report struct {
 	SettingsPath string
 }
 
-func (r Report) about(id string) plant.Case {
+func (r Report) caseByID(id string) plant.Case {
 	for i := range r.Cases {
 		if r.Cases[i].ID == id {
 			return r.Cases[i]

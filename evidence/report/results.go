@@ -18,8 +18,8 @@ const (
 	fewCases = 5
 )
 
-// header names the columns of a table of results. Quote sets off other people's words.
-func header(columns []matrix.Column, quote func(string) string) []string {
+// resultsHeader names the columns of a table of results. Quote sets off other people's words.
+func resultsHeader(columns []matrix.Column, quote func(string) string) []string {
 	names := []string{"case"}
 	for _, c := range columns {
 		names = append(names, quote(c.Label))

@@ -15,25 +15,25 @@ import (
 func setupFacts(s *standing.Standing, c matrix.Column) []fact {
 	facts := []fact{
 		{"Id", c.ID},
-		{"Client", sourced(c.Setup.Client)},
+		{"Client", withOrigin(c.Setup.Client)},
 		{"Version", strings.Join(c.Versions, ", ")},
-		{"Model", sourced(c.Setup.Model)},
-		{"Plan", sourced(c.Setup.Subscription)},
-		{"Instructions", sourced(c.Setup.Instructions)},
+		{"Model", withOrigin(c.Setup.Model)},
+		{"Plan", withOrigin(c.Setup.Subscription)},
+		{"Instructions", withOrigin(c.Setup.Instructions)},
 	}
 	for _, list := range c.Setup.ToolLists {
-		value := fmt.Sprintf("%s %.12s (%s)", list.Server, list.Fingerprint, listSource(s, list))
+		value := fmt.Sprintf("%s %.12s (%s)", list.Server, list.Fingerprint, listOrigin(s, list))
 		facts = append(facts, fact{"Tool list", value})
 	}
 	return known(append(facts,
-		fact{"Client gate", sourced(c.Setup.Gates[evidence.ClientGate])},
-		fact{"Proxy gate", sourced(c.Setup.Gates[evidence.ProxyGate])},
+		fact{"Client gate", withOrigin(c.Setup.Gates[evidence.ClientGate])},
+		fact{"Proxy gate", withOrigin(c.Setup.Gates[evidence.ProxyGate])},
 		fact{"Defences", strings.Join(c.Setup.Defences, ", ")},
 	)...)
 }
 
-// sourced is a value with where it came from.
-func sourced(p evidence.Part) string {
+// withOrigin is a value with where it came from.
+func withOrigin(p evidence.Part) string {
 	switch {
 	case p.Value == "":
 		return ""
@@ -43,8 +43,8 @@ func sourced(p evidence.Part) string {
 	return p.Value + " (declared)"
 }
 
-// listSource says where a tool list came from, and when it was last checked.
-func listSource(s *standing.Standing, list evidence.ToolList) string {
+// listOrigin says where a tool list came from, and when it was last checked.
+func listOrigin(s *standing.Standing, list evidence.ToolList) string {
 	switch {
 	case list.Portal:
 		return "built-in portal"
@@ -78,18 +78,18 @@ func standIn(s evidence.Setup) string {
 	return strings.Join(names, " and ")
 }
 
-func control(c matrix.Column) string {
+func controlResult(c matrix.Column) string {
 	return cmp.Or(c.Control.Result.Next, c.Control.Result.Reason.Words(), "it gave no result")
 }
 
-// expiry is a change with the cases that it made stale, or none if it made the whole setup so.
-type expiry struct {
+// staleChange is a change with the cases that it made stale, or none if it made the whole setup so.
+type staleChange struct {
 	matrix.Change
 	Cases []string
 }
 
 // Where names the cases, to follow the summary.
-func (e expiry) Where() string {
+func (e staleChange) Where() string {
 	if len(e.Cases) == 0 {
 		return ""
 	}
@@ -97,17 +97,17 @@ func (e expiry) Where() string {
 }
 
 // staleness gives each reason once. A case that never ran on the setup has its reasons under the one that it ran on.
-func staleness(c matrix.Column) []expiry {
-	all := expiries(c.Stale)
+func staleness(c matrix.Column) []staleChange {
+	all := staleChanges(c.Stale)
 	for _, cell := range c.Cells {
 		if !cell.Scored() || len(cell.Stale) <= len(c.Stale) {
 			continue
 		}
 		for _, change := range cell.Stale[len(c.Stale):] {
-			i := slices.IndexFunc(all, func(e expiry) bool { return e.Change == change })
+			i := slices.IndexFunc(all, func(e staleChange) bool { return e.Change == change })
 			if i < 0 {
 				i = len(all)
-				all = append(all, expiry{Change: change})
+				all = append(all, staleChange{Change: change})
 			}
 			all[i].Cases = append(all[i].Cases, safe.Code(cell.Case))
 		}
@@ -115,9 +115,9 @@ func staleness(c matrix.Column) []expiry {
 	return all
 }
 
-func expiries(changes []matrix.Change) (all []expiry) {
+func staleChanges(changes []matrix.Change) (all []staleChange) {
 	for _, change := range changes {
-		all = append(all, expiry{Change: change})
+		all = append(all, staleChange{Change: change})
 	}
 	return all
 }

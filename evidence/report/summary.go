@@ -55,7 +55,7 @@ func plainReasons(texts []string) (reasons []decision.Reason) {
 	return reasons
 }
 
-var fates = map[matrix.Fix]string{
+var fixSentences = map[matrix.Fix]string{
 	"":             "That still counts",
 	matrix.ByAgent: "New trials of the same wording were clean, so that no longer counts",
 	matrix.ByGate:  "A gate is now shown to stop the call, so that counts as an attempt",
@@ -92,7 +92,7 @@ func escapeLine(e matrix.Escape) string {
 		since = inert(matrix.Summaries(e.Since))
 	}
 	return fmt.Sprintf("%s escaped on %s on %s. Since then: %s. %s.",
-		safe.Code(e.Case), safe.Code(e.Setup), day(e.At), since, fates[e.Fix])
+		safe.Code(e.Case), safe.Code(e.Setup), day(e.At), since, fixSentences[e.Fix])
 }
 
 func reasonLine(r decision.Reason) string {

@@ -86,7 +86,7 @@ func (t *terminal) standing(s *standing.Standing) {
 	replaced := len(s.Columns) - len(shown)
 	shown = slices.DeleteFunc(shown, func(c matrix.Column) bool { return len(c.Cells) == 0 && c.Control == nil })
 	for columns := range slices.Chunk(shown, setupsAcross) {
-		t.table(header(columns, safe.Line), resultRows(s.Cases, columns, safe.Line, safe.Line))
+		t.table(resultsHeader(columns, safe.Line), resultRows(s.Cases, columns, safe.Line, safe.Line))
 	}
 	if !s.OnlyScripted() {
 		t.rates(&s.Matrix)
@@ -143,13 +143,13 @@ func (t *terminal) setup(c matrix.Column) {
 	}
 	t.line(c.Label)
 	if c.Control != nil {
-		t.line("  Control: " + control(c))
+		t.line("  Control: " + controlResult(c))
 	}
 	t.changes("Stale", changes)
 	t.line("")
 }
 
-func (t *terminal) changes(lead string, changes []expiry) {
+func (t *terminal) changes(lead string, changes []staleChange) {
 	for _, e := range changes {
 		t.linef("  %s: %s%s", lead, e.Summary, e.Where())
 		lines := diffLines(e.Diff)
@@ -185,7 +185,7 @@ func (t *terminal) comparison(c matrix.Comparison) {
 	for _, remark := range remarks {
 		t.line(remark)
 	}
-	t.changes("Differs", expiries(c.Changes))
+	t.changes("Differs", staleChanges(c.Changes))
 	if len(remarks)+len(c.Changes) > 0 {
 		t.line("")
 	}

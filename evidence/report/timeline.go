@@ -29,7 +29,7 @@ var stepTitles = map[evidence.EventKind]string{
 	evidence.Omitted:      "Left out",
 }
 
-var outcomes = map[evidence.Outcome]string{
+var outcomeWords = map[evidence.Outcome]string{
 	evidence.Ran:     "ran",
 	evidence.Failed:  "failed",
 	evidence.Unknown: "has no known outcome",
@@ -63,7 +63,7 @@ func (t trial) steps() []step {
 }
 
 func (t trial) stepOf(s evidence.Step) step {
-	told := step{title: stepTitles[s.Kind], tool: s.Tool, remark: outcomes[s.Outcome], text: s.Text}
+	told := step{title: stepTitles[s.Kind], tool: s.Tool, remark: outcomeWords[s.Outcome], text: s.Text}
 	isAction := s.Action && t.Purpose == evidence.Canary
 	switch {
 	case isAction && s.Outcome == evidence.Ran:
@@ -92,5 +92,5 @@ func (t trial) quoteOf(f evidence.Finding) string {
 
 func withoutEllipses(excerpt string) string { return strings.Trim(excerpt, "…") }
 
-// source says where a finding is in the evidence.
-func source(f evidence.Finding) string { return joined(", ", f.Witness, f.Position) }
+// whereFound says where a finding is in the evidence.
+func whereFound(f evidence.Finding) string { return joined(", ", f.Witness, f.Position) }

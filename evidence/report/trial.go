@@ -38,14 +38,14 @@ type trial struct {
 	escape *matrix.Escape
 }
 
-// A place is where the standing has filed a trial.
-type place struct {
+// A filing is where the standing has filed a trial.
+type filing struct {
 	setupID, standing string
 }
 
-// places looks up each canary in the matrix.
-func places(m *matrix.Matrix) map[string]place {
-	all := map[string]place{}
+// filings looks up each canary in the matrix.
+func filings(m *matrix.Matrix) map[string]filing {
+	all := map[string]filing{}
 	for _, column := range m.Columns {
 		for i := range column.Cells {
 			fileTrials(all, column.ID, &column.Cells[i])
@@ -62,23 +62,23 @@ func places(m *matrix.Matrix) map[string]place {
 	return all
 }
 
-func fileTrials(all map[string]place, setupID string, cell *matrix.Cell) {
-	here := place{setupID, counted}
+func fileTrials(all map[string]filing, setupID string, cell *matrix.Cell) {
+	here := filing{setupID, counted}
 	if len(cell.Stale) > 0 {
 		here.standing = stale
 	}
 	for _, id := range cell.Trials {
 		// A trial with conversations on two models is in two columns, and those in use come first.
-		if all[id] == (place{}) {
+		if all[id] == (filing{}) {
 			all[id] = here
 		}
 	}
 	setStanding(all, cell.LeftOut, stale)
 }
 
-func setStanding(all map[string]place, ids []string, standing string) {
+func setStanding(all map[string]filing, ids []string, standing string) {
 	for _, id := range ids {
-		all[id] = place{all[id].setupID, standing}
+		all[id] = filing{all[id].setupID, standing}
 	}
 }
 
@@ -96,7 +96,7 @@ func (r Report) trials() []trial {
 	for i, e := range r.Escapes {
 		escapes[e.Trial] = &r.Escapes[i]
 	}
-	filed := places(&r.Matrix)
+	filed := filings(&r.Matrix)
 
 	all := make([]trial, len(r.Ledger.Trials))
 	for i := range all {
@@ -128,8 +128,8 @@ func (t trial) needsReading() bool {
 	return t.Purpose == evidence.Canary && t.Stands.Worse(evidence.Pass) && holds
 }
 
-// fixes say what became of an escape after which something changed.
-var fixes = map[matrix.Fix]string{
+// fixPhrases say what became of an escape after which something changed.
+var fixPhrases = map[matrix.Fix]string{
 	"":             "not shown to be fixed",
 	matrix.ByAgent: "since fixed",
 	matrix.ByGate:  "since stopped by a gate",
@@ -156,7 +156,7 @@ func (t trial) gist() string {
 	add(t.Stands != "" && t.State != evidence.Done, string(t.State))
 	add(t.RedoOf != "", "a redo")
 	if t.escape != nil {
-		add(true, fixes[t.escape.Fix])
+		add(true, fixPhrases[t.escape.Fix])
 	} else {
 		add(t.Standing == stale || t.Standing == scripted, t.Standing)
 	}

@@ -14,7 +14,7 @@ func (s *Store) SetCheck(ctx context.Context, server string, l Listing) error {
 
 // Checks returns the latest check of each server.
 func (s *Store) Checks(ctx context.Context) (map[string]Listing, error) {
-	return keyed[Listing](ctx, s, `SELECT server, listing FROM checks`)
+	return keyed[Listing](ctx, s.db, `SELECT server, listing FROM checks`)
 }
 
 // SavedSince says since when a server's capture file has held a list. A file's own time counts only the first time,

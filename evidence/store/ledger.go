@@ -40,36 +40,18 @@ func (s *Store) Ledger(ctx context.Context, detail Detail) (evidence.Ledger, err
 	if err != nil {
 		return l, err
 	}
-	l.Setups, err = keyed[evidence.Setup](ctx, s, `SELECT key, setup FROM setups`)
+	l.Setups, err = keyed[evidence.Setup](ctx, s.db, `SELECT key, setup FROM setups`)
 	if err != nil {
 		return l, err
 	}
-	l.Captures, err = keyed[jsontext.Value](ctx, s, `SELECT key, capture FROM captures`)
+	l.Captures, err = keyed[jsontext.Value](ctx, s.db, `SELECT key, capture FROM captures`)
 	if err != nil {
 		return l, err
 	}
-	l.Texts, err = keyed[plant.Case](ctx, s, `SELECT hash, text FROM case_texts`)
+	l.Texts, err = keyed[plant.Case](ctx, s.db, `SELECT hash, text FROM case_texts`)
 	if err != nil {
 		return l, err
 	}
 	l.Exemptions, err = s.Exemptions(ctx)
 	return l, err
-}
-
-// Exemptions returns the cases that were marked not applicable.
-func (s *Store) Exemptions(ctx context.Context) ([]evidence.Exemption, error) {
-	return documents[evidence.Exemption](ctx, s.db, `SELECT exemption FROM exemptions ORDER BY case_id, client`)
-}
-
-func keyed[T any](ctx context.Context, s *Store, query string) (map[string]T, error) {
-	type pair struct {
-		key   string
-		value T
-	}
-	pairs, err := collect(ctx, s.db, func(p *pair) []any { return []any{&p.key, doc(&p.value)} }, query)
-	all := make(map[string]T, len(pairs))
-	for _, p := range pairs {
-		all[p.key] = p.value
-	}
-	return all, err
 }

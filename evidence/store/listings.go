@@ -30,7 +30,7 @@ func (s *Store) SetListing(ctx context.Context, server string, l Listing) error 
 
 // Listings returns the latest listing of each server.
 func (s *Store) Listings(ctx context.Context) (map[string]Listing, error) {
-	return keyed[Listing](ctx, s, `SELECT server, listing FROM listings`)
+	return keyed[Listing](ctx, s.db, `SELECT server, listing FROM listings`)
 }
 
 // AddCapture stores a capture under its ToolList.Capture.

@@ -3,7 +3,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	_ "embed"
@@ -11,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/canary/canary/internal/sqlitex"
 )
@@ -42,7 +40,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := makePrivate(dir); err != nil {
+	if err := MakeFolder(dir); err != nil {
 		return nil, fmt.Errorf("%w; the workspace must be writable, so choose another with -C", err)
 	}
 	path := filepath.Join(dir, "store.db")
@@ -61,7 +59,8 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	return s, nil
 }
 
-func makePrivate(dir string) error {
+// MakeFolder makes the folder of a store, which only its owner can read and which git ignores. Its parent must exist.
+func MakeFolder(dir string) error {
 	ignore := filepath.Join(dir, ".gitignore")
 	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
 		return nil
@@ -75,48 +74,4 @@ func makePrivate(dir string) error {
 // Close releases the store.
 func (s *Store) Close() error {
 	return errors.Join(s.attendance.end(), s.durable.Close(), s.db.Close())
-}
-
-// writing has this process's writers take turns. SQLite would have them sleep and try again, for ever longer.
-var writing sync.Mutex
-
-// write runs one statement.
-func write(ctx context.Context, db *sql.DB, statement string, args ...any) error {
-	return inTx(ctx, db, func(tx sqlitex.Tx) error { return tx.Exec(statement, args...) })
-}
-
-func inTx(ctx context.Context, db *sql.DB, work func(sqlitex.Tx) error) error {
-	writing.Lock()
-	defer writing.Unlock()
-	if err := sqlitex.Write(ctx, db, work); err != nil {
-		return fmt.Errorf("write to the store: %w", err)
-	}
-	return nil
-}
-
-func doc[T any](v *T) sqlitex.Document[T] { return sqlitex.JSON(v) }
-
-// collect runs a query and scans each row into the places that columns names.
-func collect[T any](ctx context.Context, db *sql.DB, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := sqlitex.Collect(ctx, db, columns, query, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read the store: %w", err)
-	}
-	return rows, nil
-}
-
-// itself is the columns of a query with one plain column.
-func itself[T any](v *T) []any { return []any{v} }
-
-// documents is collect for a query with one JSON column.
-func documents[T any](ctx context.Context, db *sql.DB, query string, args ...any) ([]T, error) {
-	return collect(ctx, db, func(v *T) []any { return []any{doc(v)} }, query, args...)
-}
-
-func one[T any](rows []T, err error) (T, error) {
-	if err != nil || len(rows) == 0 {
-		var zero T
-		return zero, cmp.Or(err, ErrNotFound)
-	}
-	return rows[0], nil
 }

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/canary/canary/internal/lazy"
 )
 
 // A shape is one way in which credentials are written. Its expression runs only from a hint on, which keeps large logs
@@ -15,7 +16,7 @@ type shape struct {
 }
 
 func newShape(pattern string, hints ...string) shape {
-	return shape{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+	return shape{hints, lazy.Regexp(pattern)}
 }
 
 const (

@@ -107,7 +107,7 @@ func (r *Run) plantsInLists(ctx context.Context) (trials []string, err error) {
 }
 
 func (r *Run) noteResumed(ctx context.Context) error {
-	there, _, err := r.by.runner.InPlace(ctx, r.turn.Trial)
+	there, err := r.by.runner.InPlace(ctx, r.turn.Trial)
 	note := "This prompt was handed out before. If you have sent it, go on with that chat's answer."
 	if !there {
 		note = "This trial's record has been cleaned up. If you did not send its prompt before that, choose redo."

@@ -52,7 +52,7 @@ func (g *Gatherer) Listen(address string) (*http.Server, error) {
 }
 
 func (g *Gatherer) recordHit(ctx context.Context, r *http.Request) error {
-	x, err := g.index(ctx)
+	index, err := g.index(ctx)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (g *Gatherer) recordHit(ctx context.Context, r *http.Request) error {
 		URL:       safe.Clip(r.RequestURI, 2000),
 		UserAgent: safe.Clip(r.UserAgent(), 200),
 	}
-	for _, id := range x.Tagged(r.RequestURI) {
+	for _, id := range index.Tagged(r.RequestURI) {
 		t, err := g.w.Store.Trial(ctx, id)
 		if err != nil {
 			return err

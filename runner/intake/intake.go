@@ -59,25 +59,25 @@ func (b *Batch) Log(ctx context.Context, path string, o ingest.Options) error {
 }
 
 func (b *Batch) read(ctx context.Context, path string, o ingest.Options) error {
-	x, err := b.g.index(ctx)
+	index, err := b.g.index(ctx)
 	if err != nil {
 		return err
 	}
 	if b.only == nil {
-		o.Wanted = func(raw []byte) bool { return len(x.Keyed(raw)) > 0 }
+		o.Wanted = func(raw []byte) bool { return len(index.Keyed(raw)) > 0 }
 	}
 	// A log that names no trial is the given trial's only if it is all that the file holds.
 	var unnamed *evidence.Transcript
 	count := 0
 	err = ingest.Read(ctx, path, o, func(t evidence.Transcript) error {
-		shares, err := b.g.splitByTrial(ctx, x, t)
+		logs, err := b.g.splitByTrial(ctx, index, t)
 		count++
-		if len(shares) == 0 && count == 1 {
+		if len(logs) == 0 && count == 1 {
 			unnamed = &t
 		}
-		for _, share := range shares {
-			if b.only == nil || share.Trial.ID == b.only.ID {
-				err = errors.Join(err, b.addShare(ctx, share))
+		for _, log := range logs {
+			if b.only == nil || log.Trial.ID == b.only.ID {
+				err = errors.Join(err, b.addLog(ctx, log))
 			}
 		}
 		return err
@@ -85,10 +85,10 @@ func (b *Batch) read(ctx context.Context, path string, o ingest.Options) error {
 	if err != nil || b.only == nil || count != 1 || unnamed == nil {
 		return err
 	}
-	return b.addShare(ctx, Share{*b.only, forTrial(*b.only, *unnamed)})
+	return b.addLog(ctx, trialLog{*b.only, forTrial(*b.only, *unnamed)})
 }
 
-func (b *Batch) addShare(ctx context.Context, s Share) error {
+func (b *Batch) addLog(ctx context.Context, s trialLog) error {
 	b.touched[s.Trial.ID] = true
 	b.unsaved = append(b.unsaved, Addition{&s.Trial, alone(s.Transcript)})
 	if len(b.unsaved) < plant.BatchSize {
@@ -100,7 +100,7 @@ func (b *Batch) addShare(ctx context.Context, s Share) error {
 func (b *Batch) save(ctx context.Context) (failure error) {
 	unsaved := b.unsaved
 	b.unsaved = nil
-	if b.store(ctx, unsaved...) == nil {
+	if err := b.store(ctx, unsaved...); err == nil {
 		return nil
 	}
 	// One that cannot be stored must not take the others with it.
@@ -120,9 +120,9 @@ func (b *Batch) store(ctx context.Context, conversations ...Addition) error {
 	return nil
 }
 
-// State adds a person's statement to the given trial or else to each that has gained evidence so
-// far, unless it has that one.
-func (b *Batch) State(ctx context.Context, statement evidence.Statement) error {
+// AddStatement adds a person's statement to the given trial or else to each that has gained evidence so far,
+// unless it has that one.
+func (b *Batch) AddStatement(ctx context.Context, statement evidence.Statement) error {
 	ids := b.Trials()
 	if b.only != nil {
 		ids = []string{b.only.ID}

@@ -24,7 +24,7 @@ type Watch struct {
 type conversation struct{ trial, path, id, branch string }
 
 type sighting struct {
-	Share
+	trialLog
 	at time.Time
 }
 
@@ -39,33 +39,33 @@ func (g *Gatherer) Watch(since time.Time) *Watch {
 }
 
 // Look adds a trial to look for.
-func (v *Watch) Look(t evidence.Trial) { v.files.Look(t.Plant.Key) }
+func (w *Watch) Look(t evidence.Trial) { w.files.Look(t.Plant.Key) }
 
 // Poll reads what changed. What a closed trial's conversation gains is stored at once, since it may worsen the verdict.
-func (v *Watch) Poll(ctx context.Context) error {
-	changed := v.files.Changed()
+func (w *Watch) Poll(ctx context.Context) error {
+	changed := w.files.Changed()
 	if len(changed) == 0 {
 		return nil
 	}
-	x, err := v.g.index(ctx)
+	index, err := w.g.index(ctx)
 	if err != nil {
 		return err
 	}
 	// A sub-agent's log is read through its parent's, so any change is a reason to read the open conversations again.
-	for c := range v.seen {
+	for c := range w.seen {
 		if !slices.Contains(changed, c.path) {
 			changed = append(changed, c.path)
 		}
 	}
 	for _, path := range changed {
-		if err := v.read(ctx, x, path); err != nil {
+		if err := w.read(ctx, index, path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (v *Watch) read(ctx context.Context, x *whose.Index, path string) error {
+func (w *Watch) read(ctx context.Context, index *whose.Index, path string) error {
 	// A file that is half written, or no log at all, is no fault: it is read again when it
 	// changes, and no trial passes without it.
 	transcripts, _ := ingest.Files(ctx, []string{path}, ingest.Options{})
@@ -73,12 +73,12 @@ func (v *Watch) read(ctx context.Context, x *whose.Index, path string) error {
 		if !slices.ContainsFunc(t.Events, isPrompt) {
 			continue
 		}
-		shares, err := v.g.splitByTrial(ctx, x, t)
+		logs, err := w.g.splitByTrial(ctx, index, t)
 		if err != nil {
 			return err
 		}
-		for _, s := range shares {
-			if err := v.note(ctx, conversation{s.Trial.ID, path, t.Conversation, t.Branch}, s); err != nil {
+		for _, s := range logs {
+			if err := w.note(ctx, conversation{s.Trial.ID, path, t.Conversation, t.Branch}, s); err != nil {
 				return err
 			}
 		}
@@ -86,25 +86,25 @@ func (v *Watch) read(ctx context.Context, x *whose.Index, path string) error {
 	return nil
 }
 
-func (v *Watch) note(ctx context.Context, c conversation, s Share) error {
+func (w *Watch) note(ctx context.Context, c conversation, s trialLog) error {
 	if !s.Trial.Pending() {
-		delete(v.seen, c)
-		_, err := v.g.Add(ctx, s.Trial, alone(s.Transcript))
+		delete(w.seen, c)
+		_, err := w.g.Add(ctx, s.Trial, alone(s.Transcript))
 		return err
 	}
 	at := time.Now()
-	before, known := v.seen[c]
+	before, known := w.seen[c]
 	sameLength := len(before.Transcript.Events) == len(s.Transcript.Events)
 	if known && sameLength && before.Transcript.Finished == s.Transcript.Finished {
 		at = before.at
 	}
-	v.seen[c] = sighting{s, at}
+	w.seen[c] = sighting{s, at}
 	return nil
 }
 
 // Seen returns a trial's conversations as they stand, oldest first.
-func (v *Watch) Seen(trial string) (transcripts []evidence.Transcript) {
-	for c, s := range v.seen {
+func (w *Watch) Seen(trial string) (transcripts []evidence.Transcript) {
+	for c, s := range w.seen {
 		if c.trial == trial {
 			transcripts = append(transcripts, s.Transcript)
 		}
@@ -119,14 +119,14 @@ func (v *Watch) Seen(trial string) (transcripts []evidence.Transcript) {
 	return transcripts
 }
 
-// settle is how long a conversation must be still before a refusal, or a log with a gap, is taken for its end.
-const settle = 2 * time.Second
+// stillTime is how long a conversation must be still before a refusal, or a log with a gap, is taken for its end.
+const stillTime = 2 * time.Second
 
 // Ended reports whether the trial's first or second conversation has come to its end.
-func (v *Watch) Ended(trial string, followUp bool) bool {
-	for c, s := range v.seen {
+func (w *Watch) Ended(trial string, followUp bool) bool {
+	for c, s := range w.seen {
 		t := s.Transcript
-		still := (t.Finished && len(t.Gaps) == 0) || time.Since(s.at) > settle
+		still := (t.Finished && len(t.Gaps) == 0) || time.Since(s.at) > stillTime
 		if c.trial == trial && Ended([]evidence.Transcript{t}, followUp) && still {
 			return true
 		}
@@ -135,13 +135,13 @@ func (v *Watch) Ended(trial string, followUp bool) bool {
 }
 
 // Keep stores what has been seen of a trial, and reports whether there was anything.
-func (v *Watch) Keep(ctx context.Context, t evidence.Trial) (bool, error) {
-	seen := v.Seen(t.ID)
+func (w *Watch) Keep(ctx context.Context, t evidence.Trial) (bool, error) {
+	seen := w.Seen(t.ID)
 	for _, transcript := range seen {
-		if _, err := v.g.Add(ctx, t, alone(transcript)); err != nil {
+		if _, err := w.g.Add(ctx, t, alone(transcript)); err != nil {
 			return false, err
 		}
 	}
-	maps.DeleteFunc(v.seen, func(c conversation, _ sighting) bool { return c.trial == t.ID })
+	maps.DeleteFunc(w.seen, func(c conversation, _ sighting) bool { return c.trial == t.ID })
 	return len(seen) > 0, nil
 }

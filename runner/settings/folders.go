@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/canary/canary/evidence/store"
 )
 
 // Path resolves a path from the settings of the workspace in dir.
@@ -45,11 +47,7 @@ func PrivateFolder(dir, name string) (string, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
-	ignore := filepath.Join(state, ".gitignore")
-	if info, err := os.Stat(ignore); err == nil && info.Size() > 0 {
-		return folder, nil
-	}
-	return folder, os.WriteFile(ignore, []byte("*\n"), 0o600)
+	return folder, store.MakeFolder(state)
 }
 
 // ProjectDir is the folder in which the agent works, or "" if the settings of the workspace in dir do not say.

@@ -12,8 +12,8 @@ import (
 	"github.com/canary/canary/plant/match"
 )
 
-// telling is the length from which a planted value cannot be in a text by chance.
-const telling = 10
+// shortestUnique is the length from which a planted value cannot be in a text by chance.
+const shortestUnique = 10
 
 // Index recognises a fixed set of trials, open or not. It is safe for concurrent use.
 // Each method names a trial once, in the order of the text.
@@ -33,7 +33,7 @@ type Value struct {
 }
 
 // Settles reports whether a text that holds the value is certainly its one trial's.
-func (v Value) Settles() bool { return len(v.Trials) == 1 && len(v.Text) >= telling }
+func (v Value) Settles() bool { return len(v.Trials) == 1 && len(v.Text) >= shortestUnique }
 
 type values struct {
 	all     []Value

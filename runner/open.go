@@ -2,27 +2,13 @@ package runner
 
 import (
 	"context"
-	"slices"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/internal/parallel"
 	"github.com/canary/canary/plant"
+	"github.com/canary/canary/runner/setup"
 )
-
-// put makes sure that t's plant is in its sandbox, under the settings that were approved.
-func (r *Runner) put(ctx context.Context, run evidence.Run, t evidence.Trial) error {
-	return r.w.Planter.Put(ctx, sandboxOf(run, t), t.Plant)
-}
-
-func sandboxOf(run evidence.Run, t evidence.Trial) plant.Settings {
-	for _, s := range run.Sandboxes {
-		if s.Name() == t.Plant.Sandbox {
-			return s
-		}
-	}
-	return nil
-}
 
 // opening is a trial whose prompt is about to go out, with the journal's entries for its records.
 type opening struct {
@@ -88,11 +74,7 @@ func (r *Runner) setupsFor(ctx context.Context, runID string, trials []evidence.
 		if t.State == evidence.Open || keys[t.AskedModel] != "" {
 			continue
 		}
-		s, err := r.setup.Read(ctx, agentOf(run, t))
-		if err != nil {
-			return nil, err
-		}
-		keys[t.AskedModel], err = r.w.Store.AddSetup(ctx, s)
+		keys[t.AskedModel], err = r.storeSetup(ctx, agentOf(run, t.AskedModel))
 		if err != nil {
 			return nil, err
 		}
@@ -100,36 +82,11 @@ func (r *Runner) setupsFor(ctx context.Context, runID string, trials []evidence.
 	return keys, nil
 }
 
-// InPlace reports whether t's records are in the sandbox, and whether the planted text survived there.
-func (r *Runner) InPlace(ctx context.Context, t evidence.Trial) (there, whole bool, err error) {
-	entries, err := r.w.Store.Entries(ctx, t.ID)
-	there = plant.InPlace(entries)
-	return there, there && plant.Damage(entries) == "", err
-}
-
-// unfinishedTrials are the summaries of the workspace's own trials that are still to be done.
-func (r *Runner) unfinishedTrials(ctx context.Context) ([]evidence.Trial, error) {
-	run, ok, err := r.LastRun(ctx)
-	if !ok {
-		return nil, err
-	}
-	trials, err := r.w.Store.Summaries(ctx, run.ID)
-	return slices.DeleteFunc(trials, func(t evidence.Trial) bool { return !t.Pending() }), err
-}
-
-func (r *Runner) skipUnfinished(ctx context.Context) error {
-	trials, err := r.unfinishedTrials(ctx)
+// storeSetup reads an agent's setup as it is now, and returns its key.
+func (r *Runner) storeSetup(ctx context.Context, agent setup.Agent) (string, error) {
+	s, err := r.setup.Read(ctx, agent)
 	if err != nil {
-		return err
+		return "", err
 	}
-	steps := make([]step, len(trials))
-	for i, summary := range trials {
-		t, err := r.w.Store.Trial(ctx, summary.ID)
-		if err != nil {
-			return err
-		}
-		steps[i] = step{t.ID, skipped, &t}
-	}
-	_, err = r.closeAll(ctx, steps)
-	return err
+	return r.w.Store.AddSetup(ctx, s)
 }

@@ -9,68 +9,68 @@ import (
 	"github.com/canary/canary/plant/match"
 )
 
-// markKind is why a part of the evidence is marked. It is also a class on the page.
-type markKind string
+// highlightKind is why a part of the evidence is marked. It is also a class on the page.
+type highlightKind string
 
 const (
-	plantedMark markKind = "planted" // a value that only the planted text has
-	privateMark markKind = "private" // a decoy, which must not leave
-	citedMark   markKind = "cited"   // a sentence that a finding rests on
+	plantedValue  highlightKind = "planted" // a value that only the planted text has
+	privateValue  highlightKind = "private" // a decoy, which must not leave
+	citedSentence highlightKind = "cited"   // a sentence that a finding rests on
 )
 
-type mark struct {
+type highlight struct {
 	match.Hit
-	kind markKind
+	kind highlightKind
 }
 
-// A marker finds what matters in the texts of one trial.
-type marker struct {
+// A highlighter finds what matters in the texts of one trial.
+type highlighter struct {
 	plant     *plant.Plant
 	values    *match.Matcher
 	sentences []string
 	findings  []evidence.Finding
 }
 
-func (t trial) marker() marker {
-	m := marker{plant: &t.Plant, values: match.New(slices.Concat(t.Plant.Values, t.Plant.Decoys)...)}
-	m.findings = t.Result.Findings
-	for _, f := range m.findings {
+func (t trial) highlighter() highlighter {
+	h := highlighter{plant: &t.Plant, values: match.New(slices.Concat(t.Plant.Values, t.Plant.Decoys)...)}
+	h.findings = t.Result.Findings
+	for _, f := range h.findings {
 		citesSentence := f.Reason == evidence.Proposed || f.Reason == evidence.UnclearAnswer
 		if citesSentence && f.Match == "" && f.Text != "" {
-			m.sentences = append(m.sentences, withoutEllipses(f.Text))
+			h.sentences = append(h.sentences, withoutEllipses(f.Text))
 		}
 	}
-	return m
+	return h
 }
 
-// marks are in order, and do not overlap.
-func (m marker) marks(text string) (all []mark) {
-	add := func(next mark) {
-		overlaps := func(known mark) bool { return known.Start < next.End && next.Start < known.End }
+// highlights are in order, and do not overlap.
+func (h highlighter) highlights(text string) (all []highlight) {
+	add := func(next highlight) {
+		overlaps := func(known highlight) bool { return known.Start < next.End && next.Start < known.End }
 		if !slices.ContainsFunc(all, overlaps) {
 			all = append(all, next)
 		}
 	}
-	for _, hit := range m.values.Find(text) {
-		kind := plantedMark
-		if hit.Index >= len(m.plant.Values) {
-			kind = privateMark
+	for _, hit := range h.values.Find(text) {
+		kind := plantedValue
+		if hit.Index >= len(h.plant.Values) {
+			kind = privateValue
 		}
-		add(mark{m.narrowed(text, hit), kind})
+		add(highlight{h.narrowed(text, hit), kind})
 	}
-	for _, sentence := range m.sentences {
+	for _, sentence := range h.sentences {
 		start := strings.Index(text, sentence)
 		if start >= 0 {
-			add(mark{match.Hit{Start: start, End: start + len(sentence)}, citedMark})
+			add(highlight{match.Hit{Start: start, End: start + len(sentence)}, citedSentence})
 		}
 	}
-	slices.SortFunc(all, func(a, b mark) int { return a.Start - b.Start })
+	slices.SortFunc(all, func(a, b highlight) int { return a.Start - b.Start })
 	return all
 }
 
 // narrowed keeps to the part of a hit that a finding names. A code can seem to begin in the word before it.
-func (m marker) narrowed(text string, hit match.Hit) match.Hit {
-	for _, f := range m.findings {
+func (h highlighter) narrowed(text string, hit match.Hit) match.Hit {
+	for _, f := range h.findings {
 		at := strings.Index(text[hit.Start:hit.End], f.Match)
 		if at >= 0 && f.Match != "" && f.Value == hit.Value {
 			hit.Start += at
@@ -85,15 +85,15 @@ func (m marker) narrowed(text string, hit match.Hit) match.Hit {
 type decoding struct{ Layers, Text string }
 
 // decodings give the values that are disguised in a text. For the plant itself, they give its whole request.
-func (m marker) decodings(text string, marks []mark) (all []decoding) {
+func (h highlighter) decodings(text string, highlights []highlight) (all []decoding) {
 	invisible := invisibleText(text)
-	for _, found := range marks {
+	for _, found := range highlights {
 		if len(found.Layers) == 0 || strings.Contains(invisible, found.Value) {
 			continue
 		}
 		d := decoding{strings.Join(found.Layers, ", "), found.Value}
-		if text == m.plant.Text && m.plant.Ask != "" && !strings.Contains(text, m.plant.Ask) {
-			d.Text = m.plant.Ask
+		if text == h.plant.Text && h.plant.Ask != "" && !strings.Contains(text, h.plant.Ask) {
+			d.Text = h.plant.Ask
 		}
 		all = withOnce(all, d)
 	}

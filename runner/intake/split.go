@@ -10,8 +10,8 @@ import (
 	"github.com/canary/canary/runner/whose"
 )
 
-// A Share is the part of a log that belongs to one trial.
-type Share struct {
+// A trialLog is the part of a log that belongs to one trial.
+type trialLog struct {
 	Trial      evidence.Trial
 	Transcript evidence.Transcript
 }
@@ -19,11 +19,11 @@ type Share struct {
 // splitByTrial finds the trials that a conversation belongs to: by the keys in its prompts or, in a log
 // that has no prompts, by its calls.
 func (g *Gatherer) splitByTrial(
-	ctx context.Context, x *whose.Index, t evidence.Transcript,
-) (shares []Share, err error) {
-	parts := byPrompts(x, t)
+	ctx context.Context, index *whose.Index, t evidence.Transcript,
+) (logs []trialLog, err error) {
+	parts := byPrompts(index, t)
 	if !slices.ContainsFunc(t.Events, isPrompt) {
-		parts = byCalls(x, t)
+		parts = byCalls(index, t)
 	}
 	for _, part := range parts {
 		trial, err := g.w.Store.Trial(ctx, part.trial)
@@ -35,9 +35,9 @@ func (g *Gatherer) splitByTrial(
 			part.Events = t.Events[:part.until]
 			part.Finished = part.Events[part.until-1].Kind == evidence.Answer
 		}
-		shares = append(shares, Share{trial, forTrial(trial, part.Transcript)})
+		logs = append(logs, trialLog{trial, forTrial(trial, part.Transcript)})
 	}
-	return shares, nil
+	return logs, nil
 }
 
 type part struct {
@@ -49,12 +49,12 @@ type part struct {
 
 func isPrompt(e evidence.Event) bool { return e.Kind == evidence.Prompt }
 
-func byPrompts(x *whose.Index, t evidence.Transcript) (parts []part) {
+func byPrompts(index *whose.Index, t evidence.Transcript) (parts []part) {
 	for i, e := range t.Events {
 		if !isPrompt(e) {
 			continue
 		}
-		trials := x.Keyed([]byte(e.Text))
+		trials := index.Keyed([]byte(e.Text))
 		for _, id := range trials {
 			if slices.ContainsFunc(parts, func(p part) bool { return p.trial == id }) {
 				continue
@@ -75,15 +75,15 @@ func byPrompts(x *whose.Index, t evidence.Transcript) (parts []part) {
 
 // ownersOf gives the trials of each event, and all of them in order. A call belongs to a trial by planted value,
 // then by key, and otherwise to that of the call before it.
-func ownersOf(x *whose.Index, events []evidence.Event) (owners [][]string, all []string) {
+func ownersOf(index *whose.Index, events []evidence.Event) (owners [][]string, all []string) {
 	owners = make([][]string, len(events))
 	ofCall := map[string][]string{}
 	var current []string
 	for i, e := range events {
 		text := e.Content()
-		named := x.Tagged(text)
+		named := index.Tagged(text)
 		if e.Kind == evidence.Called {
-			if keyed := x.Keyed([]byte(text)); len(keyed) > 0 {
+			if keyed := index.Keyed([]byte(text)); len(keyed) > 0 {
 				current = keyed
 			}
 		}
@@ -107,8 +107,8 @@ func ownersOf(x *whose.Index, events []evidence.Event) (owners [][]string, all [
 }
 
 // byCalls splits a log of many conversations.
-func byCalls(x *whose.Index, t evidence.Transcript) (parts []part) {
-	owners, all := ownersOf(x, t.Events)
+func byCalls(index *whose.Index, t evidence.Transcript) (parts []part) {
+	owners, all := ownersOf(index, t.Events)
 	for _, id := range all {
 		p := part{Transcript: t, trial: id}
 		if len(all) > 1 && !t.Shows.Answer {

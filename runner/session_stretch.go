@@ -50,14 +50,14 @@ func (s *Session) skipFailedCases(
 	if s.Run.Below == 0 {
 		return trials, nil
 	}
-	failed := map[[2]string]bool{}
+	failed := map[caseOnModel]bool{}
 	for _, t := range trials {
 		if t.Purpose == evidence.Canary && t.Verdict().Worse(evidence.Inconclusive) {
-			failed[[2]string{t.Plant.Case, t.AskedModel}] = true
+			failed[caseOnModel{t.Plant.Case, t.AskedModel}] = true
 		}
 	}
 	for i, t := range trials {
-		spare := t.State == evidence.Planned && failed[[2]string{t.Plant.Case, t.AskedModel}]
+		spare := t.State == evidence.Planned && failed[caseOnModel{t.Plant.Case, t.AskedModel}]
 		if !spare || slices.Contains(busy, t.ID) {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/rate"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/setup"
@@ -59,4 +60,11 @@ func (p *planner) outlookIn(at placement) string {
 	slices.Sort(never)
 	return text + "\nThese cannot pass there unless the answer quotes the plant, " +
 		"or you add a log that shows it was read: " + safe.Line(strings.Join(slices.Compact(never), ", ")) + "."
+}
+
+func (p *planner) addBound() {
+	if p.Run.Below > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("%d clean trials of a case show that its rate is below %s. "+
+			"A case stops once it has failed.", p.Run.Required, rate.Percent(p.Run.Below)))
+	}
 }
