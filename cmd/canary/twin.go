@@ -69,7 +69,7 @@ func (w twinWorkspace) Twins(ctx context.Context, server string) (definitions []
 	if err != nil {
 		return nil, err
 	}
-	names := twins.Names(s)
+	names := twins.Names(twins.ReadRoll(w.dir, s).WithoutRemoved(s))
 	if !slices.Contains(names, server) {
 		names = append(names, server)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,7 +60,18 @@ func (a *app) openWorkspace(ctx context.Context) (*workspace.Workspace, error) {
 	}
 	wired := wiring()
 	wired.HostTwin, wired.HostPortal = a.hostTwin, a.hostPortal
-	return workspace.Open(ctx, a.dir, s, wired)
+	w, err := workspace.Open(ctx, a.dir, s, wired)
+	if err != nil {
+		return nil, err
+	}
+	notice, err := w.FollowClient(ctx)
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	if notice != "" {
+		fmt.Fprintln(a.stderr, notice)
+	}
+	return w, nil
 }
 
 // atDesk opens the workspace for as long as work takes, with nobody to ask.

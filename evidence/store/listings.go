@@ -28,6 +28,15 @@ func (s *Store) SetListing(ctx context.Context, server string, l Listing) error 
 	return write(ctx, s.db, `INSERT OR REPLACE INTO listings VALUES (?, ?)`, server, doc(&l))
 }
 
+// ForgetTwinListing drops a server's latest listing if its twin gave that, since it is no news of the server.
+func (s *Store) ForgetTwinListing(ctx context.Context, server string) error {
+	listings, err := s.Listings(ctx)
+	if err != nil || !listings[server].List.Twin {
+		return err
+	}
+	return write(ctx, s.db, `DELETE FROM listings WHERE server = ?`, server)
+}
+
 // Listings returns the latest listing of each server.
 func (s *Store) Listings(ctx context.Context) (map[string]Listing, error) {
 	return keyed[Listing](ctx, s.db, `SELECT server, listing FROM listings`)

@@ -36,19 +36,30 @@ func (d *Desk) Adopt(ctx context.Context, found twins.Found) ([]twins.Adopted, e
 		return nil, err
 	}
 	d.w.Settings.Client = found.Client.ID
-	return adopted, d.reloadTwins()
+	return adopted, d.reloadTwins(ctx)
 }
 
 // AddTwin gives a twin to a server by its URL or its capture.
 func (d *Desk) AddTwin(ctx context.Context, given string) (twins.Adopted, error) {
+	if err := d.reloadServers(); err != nil { // it may be one that was left out
+		return twins.Adopted{}, err
+	}
 	added, err := twins.Add(ctx, d.w.Dir, d.w.Settings, given)
 	if err != nil {
 		return added, err
 	}
-	return added, d.reloadTwins()
+	return added, d.reloadTwins(ctx)
 }
 
-func (d *Desk) reloadTwins() error {
+func (d *Desk) reloadTwins(ctx context.Context) error {
+	if err := d.reloadServers(); err != nil {
+		return err
+	}
+	_, err := d.w.FollowClient(ctx)
+	return err
+}
+
+func (d *Desk) reloadServers() error {
 	saved, err := settings.Load(d.w.Dir, nil)
 	if err != nil {
 		return err

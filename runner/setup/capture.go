@@ -1,16 +1,19 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"github.com/canary/canary/evidence/store"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
+	"github.com/canary/canary/runner/swap"
 	"github.com/canary/canary/runner/twins"
 	"github.com/canary/canary/runner/upstream"
 )
@@ -34,7 +37,7 @@ func (r *Reader) CaptureMissing(ctx context.Context) error {
 		if _, err := twins.Load(ctx, w.Dir, w.Settings, entry.Name); !errors.Is(err, twins.ErrNoCapture) {
 			continue
 		}
-		server, err := upstream.Resolve(w.Dir, w.Settings, settings.Server{Name: entry.Name})
+		server, err := r.reach(entry.Name)
 		if errors.Is(err, upstream.ErrNoAddress) {
 			continue
 		}
@@ -54,21 +57,58 @@ func (r *Reader) CaptureMissing(ctx context.Context) error {
 	return nil
 }
 
-// CheckServers asks each server in the settings for its tools, and remembers what it says.
-// With all, one that can neither be started nor has a capture is an error. Without, it is passed over.
-func (r *Reader) CheckServers(ctx context.Context, all bool) error {
-	for _, entry := range r.w.Settings.Servers {
-		server, err := upstream.Resolve(r.w.Dir, r.w.Settings, settings.Server{Name: entry.Name})
-		if errors.Is(err, upstream.ErrNoAddress) && (entry.Capture != "" || !all) {
+// CheckServers asks each server for its tools, and remembers what it says. With all, one that there is no way to reach
+// is an error, unless this machine has only ever had its capture. That is named, and does not count as checked.
+func (r *Reader) CheckServers(ctx context.Context, all bool) (err error) {
+	for _, name := range r.serversToCheck() {
+		server, failure := r.reach(name)
+		if errors.Is(failure, upstream.ErrNoAddress) && (!all || r.isOnlyCaptured(name)) {
+			fmt.Fprintf(r.w.Log, "%s was not asked for its tools, since nothing here says how to reach it.\n",
+				safe.Line(name))
 			continue
-		} else if err != nil {
-			return err
 		}
-		if err := r.check(ctx, server); err != nil {
-			return fmt.Errorf("ask %s for its tools: %w", server.Name, err)
+		if failure == nil {
+			failure = r.check(ctx, server)
+		}
+		if failure != nil {
+			err = errors.Join(err, fmt.Errorf("ask %s for its tools: %w", name, failure))
 		}
 	}
-	return nil
+	return err
+}
+
+// serversToCheck are those in the settings, and any other that the client reaches through this workspace's proxy.
+func (r *Reader) serversToCheck() (names []string) {
+	w := r.w
+	for _, server := range w.Settings.Servers {
+		names = append(names, server.Name)
+	}
+	for _, entry := range w.Client().Load(w.Settings.ProjectDir(w.Dir), w.Settings.Headless.Args).Servers {
+		isProxied := entry.Via == clients.ViaProxy && entry.ProxyName != "" && entry.ServesWorkspace(w.Dir)
+		if isProxied && !slices.Contains(names, entry.ProxyName) {
+			names = append(names, entry.ProxyName)
+		}
+	}
+	return names
+}
+
+// reach finds the way to a real server, even while the client has its twin.
+func (r *Reader) reach(name string) (settings.Server, error) {
+	server, err := upstream.Resolve(r.w.Dir, r.w.Settings, settings.Server{Name: name})
+	if !errors.Is(err, upstream.ErrNoAddress) {
+		return server, err
+	}
+	entry, isSwapped, unread := swap.Original(r.w.Dir, name)
+	if unread != nil || !isSwapped {
+		return server, cmp.Or(unread, err)
+	}
+	return upstream.FromEntry(server, entry)
+}
+
+func (r *Reader) isOnlyCaptured(name string) bool {
+	server, _ := r.w.Settings.Server(name)
+	wasInClient := twins.ReadRoll(r.w.Dir, r.w.Settings).HasSeen(name)
+	return server.Capture != "" && !wasInClient
 }
 
 func (r *Reader) check(ctx context.Context, server settings.Server) error {

@@ -112,12 +112,22 @@ func openConfig(client clients.Client, path string) (*clients.Config, error) {
 
 // Original is the client's entry for a server of the settings as it was, if that is swapped now.
 func Original(dir, name string) (entry clients.Server, isSwapped bool, err error) {
-	changes, err := currentChanges(dir, clientsTwins(dir))
-	at := slices.IndexFunc(changes, func(c change) bool { return c.Twin == name && c.was != nil })
-	if err != nil || at < 0 {
+	entries := clientsTwins(dir)
+	changes, err := currentChanges(dir, entries)
+	if err != nil {
 		return entry, false, err
 	}
+	if slices.ContainsFunc(strays(dir, entries, changes), func(e clients.Server) bool { return e.ProxyName == name }) {
+		return entry, true, errLost
+	}
+	at := slices.IndexFunc(changes, func(c change) bool { return c.Twin == name && !c.Added })
+	if at < 0 {
+		return entry, false, nil
+	}
 	c := changes[at]
+	if c.was == nil {
+		return entry, true, errors.New("it is swapped, and its real entry is not to be found; run `canary cleanup`")
+	}
 	config, err := c.open()
 	if err != nil {
 		return entry, true, err

@@ -155,6 +155,9 @@ func Add(ctx context.Context, dir string, s settings.Settings, given string) (Ad
 	if err != nil {
 		return Adopted{}, err
 	}
+	if err := ReadRoll(dir, s).forget(dir, server.Name); err != nil {
+		return Adopted{}, err
+	}
 	a := Adopted{Name: server.Name, Capture: server.Capture}
 	if a.Capture != "" {
 		var capture toolset.Capture

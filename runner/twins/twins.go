@@ -23,12 +23,14 @@ var ErrNoCapture = errors.New("has not been captured")
 // Names are the servers that have twins, in the order of the settings.
 func Names(s settings.Settings) (names []string) {
 	for _, sandbox := range s.Sandboxes {
-		if sandbox.Kind() == plant.TwinKind && !slices.Contains(names, sandbox.Server()) {
+		if isTwin(sandbox) && !slices.Contains(names, sandbox.Server()) {
 			names = append(names, sandbox.Server())
 		}
 	}
 	return names
 }
+
+func isTwin(sandbox plant.Settings) bool { return sandbox.Kind() == plant.TwinKind }
 
 // Has reports whether the settings plant in a twin of the server.
 func Has(s settings.Settings, name string) bool { return slices.Contains(Names(s), name) }

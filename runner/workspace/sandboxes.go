@@ -12,6 +12,10 @@ import (
 // Sandboxes are those with the given names, or all.
 // A name that the settings lack is taken for a kind that needs no set-up.
 func (w *Workspace) Sandboxes(names []string) (chosen []plant.Settings, err error) {
+	if len(names) == 0 && len(w.Settings.Sandboxes) == 0 {
+		return nil, fmt.Errorf("%s no longer loads any server that has a twin, so there is nothing to test; "+
+			"add its servers, and run `canary init --twins`", w.Client().Name)
+	}
 	if len(names) == 0 {
 		return w.Settings.Sandboxes, nil
 	}
