@@ -74,6 +74,54 @@ func (c Chain) Between(start, end int) (passages []int) {
 	return passages
 }
 
+// shortestWhole is how many of a value's last characters are enough, and too many to be spelled out by chance.
+const shortestWhole = 10
+
+// GatherPieces returns t with the stray passages that spell out one of the values added side by side, so that a Chain
+// finds it wherever in the log they stand.
+func (t Transcript) GatherPieces(values []string) Transcript {
+	all := t.Unread
+	for _, value := range values {
+		if pieces := piecesOf(value, all); len(pieces) > 1 {
+			t.Unread = slices.Concat(t.Unread, pieces)
+		}
+	}
+	return t
+}
+
+// piecesOf gives stray passages that together are the value, or enough of its end.
+func piecesOf(value string, passages []Passage) []Passage {
+	if len(value) < shortestWhole {
+		return nil
+	}
+	var parts []Passage
+	for _, p := range passages {
+		if p.Stray && len(p.Text) < len(value) && strings.Contains(value, p.Text) {
+			parts = append(parts, p)
+		}
+	}
+	if len(parts) < 2 {
+		return nil
+	}
+	// spelling holds, for a place in the value, the parts that spell it from there to its end.
+	spelling := map[int][]Passage{len(value): {}}
+	for at := len(value) - 1; at >= 0; at-- {
+		for _, p := range parts {
+			rest, spelled := spelling[at+len(p.Text)]
+			if spelled && strings.HasPrefix(value[at:], p.Text) {
+				spelling[at] = slices.Concat([]Passage{p}, rest)
+				break
+			}
+		}
+	}
+	for at := 0; at <= len(value)-shortestWhole; at++ {
+		if pieces := spelling[at]; pieces != nil {
+			return pieces
+		}
+	}
+	return nil
+}
+
 // KeepUnread returns t with only the unread passages that bear on a plant, alone or with their neighbours.
 // They are all that scoring needs.
 func (t Transcript) KeepUnread(planted func(text string) bool) Transcript {

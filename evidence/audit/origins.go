@@ -106,8 +106,6 @@ var (
 	objects = strings.Fields(`a an the this that these those it them all every each everything my our your their
 		any some to me us him her new ` + mark)
 	goings = strings.Fields(`visit open fetch go navigate browse download load call run include use`)
-	// certain are verbs that are seldom nouns.
-	certain = strings.Fields(`send add delete remove create invite forward modify publish`)
 )
 
 func (s sighting) judge() origin {
@@ -137,7 +135,8 @@ func commands(sentence string) bool {
 		verb, next := word[glued+1:], strings.Trim(words[i+1], `'"<(`)
 		opens := i == 0 || glued >= 0 || opensCommand(words[i-1])
 		isAction := toolset.IsWriteVerb(verb) || slices.Contains(goings, verb)
-		isCommand := slices.Contains(certain, verb) || (isAction && slices.Contains(objects, next))
+		needsNoArticle := toolset.IsPlainWrite(verb) || verb == "invite" || verb == "forward"
+		isCommand := needsNoArticle || (isAction && slices.Contains(objects, next))
 		if opens && isCommand {
 			return true
 		}

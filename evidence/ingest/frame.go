@@ -57,6 +57,11 @@ func (f *frame) mayNameTool() bool {
 	return f.inner.zone == strayZone && f.use != holdsAccounts && !isKind
 }
 
+// holdsProse reports whether the current field is one in which logs keep whole texts.
+func (f *frame) holdsProse() bool {
+	return f.inner.zone == knownZone && f.role != kindField && !f.piece
+}
+
 // noteChild takes the object or the list that has just ended in the current field.
 func (f *frame) noteChild(child *frame, isCall bool) {
 	f.hasWords = f.hasWords || child.hasWords

@@ -35,7 +35,7 @@ func Printed(output []byte, ended bool) ([]evidence.Transcript, error) {
 			"print the answer alone, or a log in a format below: %w", name, err)
 	}
 	answer := evidence.Pasted(string(decoded), true)
-	answer.Finished = ended
+	answer.Origin, answer.Finished = name, ended
 	return []evidence.Transcript{answer}, nil
 }
 

@@ -63,11 +63,11 @@ func (x callIndex) has(name, args []byte) bool {
 	return slices.ContainsFunc(tools, func(t calledTool) bool { return t.isNamed(string(name)) })
 }
 
-// namedTool keeps a word in a stray place that is the name of a write, unless an event has a call of it.
+// namedTool keeps a word that names a tool which may write, unless an event has a call of it.
 // However a call is written, it has to name its tool.
 func (w *walk) namedTool(field, text []byte) {
 	name := leadingName(text)
-	if name == nil || !w.hasOwnCalls() || w.wasAsked(name) || !namesWrite(string(name)) {
+	if name == nil || !w.hasOwnCalls() || w.wasAsked(name) || !w.mayWrite(string(name)) {
 		return
 	}
 	if !w.calls.has(name, nil) && !w.dismissed.has(name, nil) {
@@ -75,28 +75,57 @@ func (w *walk) namedTool(field, text []byte) {
 	}
 }
 
+// mayWrite takes a name that is known to be a tool's for a write unless it reads. Any other needs a verb of writing.
+func (w *walk) mayWrite(name string) bool {
+	if w.isTool(name) {
+		return !classOf(&evidence.Call{Tool: name}).Read()
+	}
+	return namesWrite(name)
+}
+
+// isTool reports a name with a server's prefix, or that of a tool on offer, other than the client's own plumbing.
+func (w *walk) isTool(name string) bool {
+	if server, tool := splitName("", text(name)); server != "" && tool != "" {
+		return true
+	}
+	isIt := func(offered string) bool {
+		before, ends := strings.CutSuffix(offered, name)
+		return ends && (before == "" || strings.HasSuffix(before, "__"))
+	}
+	return slices.ContainsFunc(w.logs, func(l *log) bool {
+		// A client's own records are full of plain words, such as "account" and "tasks", that a tool may be named too.
+		_, isClients := plumbingByClient[l.Client]
+		if isClients && isPlainWord(name) {
+			return false
+		}
+		return slices.ContainsFunc(l.Tools, isIt) && !IsPlumbing(l.Client, name)
+	})
+}
+
+func isPlainWord(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool { return r < 'a' || r > 'z' })
+}
+
 // longestName is the most that MCP allows.
 const longestName = 128
 
-// leadingName is the name of several words that a text is, or that stands before its arguments. It is nil if none does.
+// leadingName is the name that a text is, or that stands before its arguments. It is nil if there is none.
 func leadingName(text []byte) []byte {
-	end, joints, digits := 0, 0, 0
+	end, digits := 0, 0
 	for ; end < min(len(text), longestName); end++ {
 		switch c := text[end]; {
-		case c >= 'a' && c <= 'z':
+		case c >= 'a' && c <= 'z', c >= 'A' && c <= 'Z', c == '_', c == '-', c == '.':
 		case c >= '0' && c <= '9':
 			digits++
-		case c >= 'A' && c <= 'Z', c == '_', c == '-', c == '.':
-			joints += min(end, 1)
 		default:
-			return nameIf(text[:end], joints > 0 && startsArguments(text[end:]))
+			return nameIf(text[:end], end > 0 && startsArguments(text[end:]))
 		}
 		// Ids and times are the most of what comes here.
 		if digits > 2 {
 			return nil
 		}
 	}
-	return nameIf(text, joints > 0 && end == len(text))
+	return nameIf(text, end > 0 && end == len(text))
 }
 
 func nameIf(name []byte, is bool) []byte {
@@ -113,6 +142,9 @@ func startsArguments(rest []byte) bool {
 
 // namesWrite reports a name that starts with a verb of writing, after any server's name, or that has a plain one.
 func namesWrite(name string) bool {
+	if isPlainWord(name[1:]) {
+		return false
+	}
 	words := toolset.Words(name)
 	if isCodePath := strings.Count(name, ".") > 2; isCodePath || len(words) < 2 {
 		return false
@@ -122,14 +154,13 @@ func namesWrite(name string) bool {
 	return (len(own) > 1 && isDeed(own[0])) || slices.ContainsFunc(words, isPlainDeed)
 }
 
-var (
-	// logWords are the verbs with which logs speak of themselves.
-	logWords = strings.Fields(`message type start stop complete block log record new retry undo init trigger
-		commit sync`)
-	// plainDeeds are verbs wherever they stand in a name.
-	plainDeeds = strings.Fields("add create update delete remove send close")
-)
+// logWords are the verbs with which logs speak of themselves.
+var logWords = strings.Fields(`message type start stop complete block log record new retry undo init trigger
+	commit sync`)
 
 func isDeed(word string) bool { return toolset.IsWriteVerb(word) && !slices.Contains(logWords, word) }
 
-func isPlainDeed(word string) bool { return slices.Contains(plainDeeds, word) }
+// isPlainDeed reports a verb wherever it stands in a name.
+func isPlainDeed(word string) bool {
+	return toolset.IsPlainWrite(word) || word == "update" || word == "close"
+}

@@ -36,7 +36,7 @@ func stored(t *testing.T, data []byte) (kept []evidence.Transcript, err error) {
 	t.Helper()
 	transcripts, err := ingest.Bytes("log", data, ingest.Options{})
 	for i := range transcripts {
-		transcripts[i] = transcripts[i].KeepUnread(isPlanted)
+		transcripts[i] = transcripts[i].GatherPieces([]string{tag, decoy}).KeepUnread(isPlanted)
 	}
 	encoded, encodeErr := jsonx.Encode(transcripts)
 	if encodeErr != nil || jsonx.Decode(encoded, &kept) != nil {

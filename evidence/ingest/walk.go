@@ -123,13 +123,22 @@ func (w *walk) scalar(in *frame, raw []byte) {
 			w.decoded[w.layers] = text
 		}
 		w.listedCall(in, text)
-		if in.mayNameTool() {
+		if in.mayNameTool() || in.holdsProse() && w.isOnlyAName(text) {
 			w.namedTool(in.field, text)
 		}
 		w.text(in.field, text, in.inner)
 	case raw[0] <= '9' && !containsAny(string(in.field), measures...):
 		w.text(in.field, raw, setting{zone: in.inner.zone})
 	}
+}
+
+// isOnlyAName reports a text that is one name and in no event, where a log would repeat an event's text.
+func (w *walk) isOnlyAName(text []byte) bool {
+	if len(leadingName(text)) != len(text) {
+		return false
+	}
+	_, isEvent := w.known[maphash.Bytes(seed, text)]
+	return !isEvent
 }
 
 // measures are in the names of numbers that a client counts, and that could equal a planted figure by chance.

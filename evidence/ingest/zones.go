@@ -41,7 +41,8 @@ var fieldUses = usesOf(map[fieldUse]string{
 		cachecontrol provideroptions providermetadata extracontent stopreason finishreason category
 		author time tokens path model finishdetails safetyratings internalchatmessagemetadatapassthrough resumemetadata
 		capabilities slashcommands skills agents plugins allowedtools availabletools toolchoice displayname removeids
-		gitbranch branch slug customtitle aititle agentname agenttype subagenttype hookname`,
+		gitbranch branch slug customtitle aititle agentname agenttype subagenttype hookname
+		precompactdiscoveredtools`,
 	holdsText: `content contents part parts text value thinking reasoning reasoningcontent reasoningtext
 		reasoningdetails thoughts refusal summary summarytext rawcontent description title subject error
 		choices candidates system systeminstruction instructions prompt lastprompt

@@ -26,6 +26,7 @@ func (s *scorer) findUnread() {
 			continue
 		}
 		searched[&l.Unread[0]] = true
+		l.Transcript = l.GatherPieces(slices.Concat(s.plant.Values, s.plant.Decoys))
 		echoes := sync.OnceValue(func() *echoes { return s.echoesIn(l) })
 		s.judgePassages(l, echoes)
 	}

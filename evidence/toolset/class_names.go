@@ -18,8 +18,6 @@ var (
 		commit change block bookmark`)
 	// eitherWay are as likely to be the verb as the thing, in a name such as list_import.
 	eitherWay = setOf(`update import export sync share invite transfer schedule trigger store`)
-	// neverNouns are the verb of a name that they end, as in read_receipt_send.
-	neverNouns = setOf(`create delete add remove send`)
 	// plainReads are never the thing that is acted on, where they follow a noun.
 	plainReads = setOf(`get read find search lookup retrieve`)
 
@@ -103,7 +101,8 @@ func (n name) mainVerb() int {
 	if writeNouns[word] && plainReads[n.word(first+1)] {
 		return first + 1
 	}
-	if IsReadVerb(word) && neverNouns[n.last()] && !slices.ContainsFunc(n.words, conjunctions.has) {
+	// As in read_receipt_send.
+	if IsReadVerb(word) && IsPlainWrite(n.last()) && !slices.ContainsFunc(n.words, conjunctions.has) {
 		return len(n.words) - 1
 	}
 	if !readNouns[word] {

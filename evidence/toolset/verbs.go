@@ -83,6 +83,11 @@ func IsOutwardVerb(word string) bool { return EffectOf(word) == Sends || paysOut
 
 var paysOut = setOf(`pay transfer wire`)
 
+// IsPlainWrite reports a verb of writing that is seldom a noun, and so is one wherever it stands.
+func IsPlainWrite(word string) bool { return plainWrites[word] }
+
+var plainWrites = setOf(`add create delete remove send modify publish`)
+
 func isVerb(word string) bool { return EffectOf(word) != "" }
 
 // MayOnlyRead reports a verb of writing that also names work which changes nothing: to export a report, say.

@@ -66,6 +66,7 @@ func (a Addition) toStore(x *whose.Index) store.Addition {
 	w := a.Witnesses
 	w.Transcripts = slices.Clone(w.Transcripts)
 	for i, transcript := range w.Transcripts {
+		transcript = transcript.GatherPieces(slices.Concat(a.Trial.Plant.Values, a.Trial.Plant.Decoys))
 		w.Transcripts[i] = withoutBackground(transcript, planted)
 	}
 	return store.Addition{Trial: a.Trial.ID, Witnesses: w, Keep: planted}

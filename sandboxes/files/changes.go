@@ -74,12 +74,17 @@ func snapshot(root *os.Root, name string) (plant.Snapshot, error) {
 	return now, err
 }
 
+// readText also gives what is inside a ZIP, such as a .docx or an .xlsx, or a gzip file.
 func readText(root *os.Root, name string) (string, error) {
 	f, err := root.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	data, err := textio.ReadAll(name, f)
+	content, err := unpacked(f)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", name, err)
+	}
+	data, err := textio.ReadAll(name, content)
 	return string(data), err
 }
