@@ -115,7 +115,7 @@ func TestConsoleMakesTheTwinOfAHostedConnector(t *testing.T) {
 	page.shows("#step", "do not tell the user")
 	page.click("It gives the agent orders")
 	page.click("Save my answers")
-	page.shows("#decision", "confirmed a directive")
+	page.shows("#decision", "confirmed text that steers the agent")
 }
 
 func (c *consolePage) drillByHand() {

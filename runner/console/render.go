@@ -111,7 +111,7 @@ var toButtons = strings.NewReplacer(
 	"`canary init` prints the entry", "the steps are below",
 	"`canary init --twins`", "“Choose servers”",
 	"`canary init`", "“Choose servers”",
-	"Controls go in review.yaml", "Add a control under “Review”",
+	"under `controls` in review.yaml", "with “Add a control” under “Review”",
 	" in review.yaml", " under “Your answers”",
 )
 
