@@ -46,6 +46,9 @@ this server through the proxy or, failing that, those of the MCP Inspector.`,
 		if err != nil {
 			return usageError{err}
 		}
+		if err := captureOutput.checkPath(output); err != nil {
+			return err
+		}
 		t, err := a.target(flags, args)
 		if err != nil {
 			return err
@@ -93,7 +96,7 @@ func (a *app) writeCapture(server string, data jsontext.Value, output string) er
 	if err := jsonx.Write(&text, data, true); err != nil {
 		return err
 	}
-	if output != "" {
+	if output != "" && output != "-" {
 		err = textio.WriteFile(output, text.Bytes(), 0o644)
 	} else {
 		_, err = text.WriteTo(a.stdout)

@@ -30,6 +30,9 @@ The results are not evidence of anything.`,
 	}
 	c.Flags().StringVar(&page, "report", "", "write the HTML report to this `file`, and not to a temporary one")
 	c.RunE = func(c *cobra.Command, _ []string) error {
+		if err := reportOutput.checkPath(page); err != nil {
+			return err
+		}
 		r, err := a.demo(c.Context())
 		if err != nil {
 			return err

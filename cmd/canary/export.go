@@ -56,6 +56,9 @@ func (a *app) exportCommand() *cobra.Command {
 		if err := o.complete(args); err != nil {
 			return usageError{err}
 		}
+		if err := o.checkPath(); err != nil {
+			return err
+		}
 		return a.export(c.Context(), o)
 	}
 	return c
@@ -89,6 +92,16 @@ func (o *exportOptions) complete(args []string) error {
 			"add the baseline to it first, with `canary ingest`")
 	}
 	return nil
+}
+
+func (o *exportOptions) checkPath() error {
+	switch {
+	case o.into != "":
+		return documentOutput.checkPath(o.into)
+	case o.format == "bundle":
+		return bundleOutput.checkPath(o.output)
+	}
+	return reportOutput.checkPath(o.output)
 }
 
 func (a *app) export(ctx context.Context, o exportOptions) (err error) {

@@ -60,6 +60,9 @@ func (a *app) reportCommand() *cobra.Command {
 		if c.Flags().Changed("compare") && len(*compare) != 2 {
 			return usageError{errors.New("--compare takes two names with a comma between them, such as 1,2")}
 		}
+		if err := reportOutput.checkPath(*output); err != nil {
+			return err
+		}
 		return a.atDesk(c.Context(), func(d *desk.Desk) error {
 			r, err := d.Results.Report(c.Context(), o, *compare...)
 			if errors.Is(err, results.ErrNoSuchSide) {
