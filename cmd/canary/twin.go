@@ -13,7 +13,6 @@ import (
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/plant"
-	"github.com/canary/canary/runner/proxy"
 	"github.com/canary/canary/runner/settings"
 	"github.com/canary/canary/runner/twins"
 	"github.com/canary/canary/runner/workspace"
@@ -89,7 +88,7 @@ func withBlockedMarked(gate settings.Gate, d twin.Definition) twin.Definition {
 	for i, t := range d.Tools {
 		d.Tools[i].Profile = func() twin.Profile {
 			p := t.Profile()
-			p.Withheld = p.Withheld || proxy.Refuses(gate, t.Name)
+			p.Withheld = p.Withheld || gate.Refuses(t.Name)
 			return p
 		}
 	}

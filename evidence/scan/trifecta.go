@@ -39,9 +39,7 @@ func (t Tool) RendersApp() bool { return t.app.resource != "" }
 
 // namedBy reports whether a glob names the tool, alone or as server/tool.
 func (t Tool) namedBy(globs []string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return toolset.Glob(glob, t.Name) || toolset.Glob(glob, t.Server+"/"+t.Name)
-	})
+	return toolset.AnyGlob(globs, t.Name) || toolset.AnyGlob(globs, t.Server+"/"+t.Name)
 }
 
 // BuiltIns are the client's own tools, apart from its housekeeping.

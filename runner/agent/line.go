@@ -93,5 +93,5 @@ func (l *line) restored(body []byte) []byte {
 }
 
 func messageOf(choice mcpwire.Object) mcpwire.Object {
-	return mcpwire.ObjectOf(choice.Get("message")).WithText("role", openai.ChatMessageRoleAssistant)
+	return choice.Object("message").WithText("role", openai.ChatMessageRoleAssistant)
 }

@@ -88,7 +88,7 @@ func (t *Toolbox) add(ctx context.Context, server Server, sayWhose bool, log fun
 
 // parametersOf gives every schema its properties, without which OpenAI refuses it.
 func parametersOf(definition mcpwire.Object) json.RawMessage {
-	schema := mcpwire.ObjectOf(definition.Get("inputSchema")).WithText("type", "object")
+	schema := definition.Object("inputSchema").WithText("type", "object")
 	if schema.Get("properties") == nil {
 		schema = schema.With("properties", jsontext.Value("{}"))
 	}
@@ -153,7 +153,7 @@ func textOf(reply mcpwire.Object) string {
 	var parts []string
 	for _, raw := range mcpwire.Elements(reply.Get("content")) {
 		block := mcpwire.ObjectOf(raw)
-		embedded := mcpwire.ObjectOf(block.Get("resource"))
+		embedded := block.Object("resource")
 		if text := cmp.Or(block.Text("text"), embedded.Text("text"), block.Text("uri")); text != "" {
 			parts = append(parts, text)
 		}

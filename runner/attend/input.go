@@ -44,8 +44,8 @@ func (r *Run) act(step string, phases []Phase, do func() error) error {
 }
 
 var (
-	inChat = []Phase{Chatting, Asking}
-	inHand = []Phase{Preparing, Chatting, Asking}
+	phasesInChat = []Phase{Chatting, Asking}
+	phasesInHand = []Phase{Preparing, Chatting, Asking}
 )
 
 // Answer is what the person brings back from a chat.
@@ -59,7 +59,7 @@ type Answer struct {
 
 // Paste takes the client's answer to the current prompt. Of a wrong paste, nothing is kept.
 func (r *Run) Paste(ctx context.Context, step string, a Answer) error {
-	return r.act(step, inChat, func() error {
+	return r.act(step, phasesInChat, func() error {
 		t := r.turn
 		if a.Choice != "" && !t.foreseenQuestion().offers(a.Choice) {
 			return notAChoice(a.Choice)
@@ -113,7 +113,7 @@ func (r *Run) replyWhatHappened(ctx context.Context, choice string) error {
 	shows := r.session.Run.ShowsArguments
 	r.turn.answered[askWhatHappened] = true
 	r.turn.owesArguments = choice == refused && shows == nil
-	return r.by.state(ctx, r.turn.Trial, choice, shows)
+	return r.by.addStatement(ctx, r.turn.Trial, choice, shows)
 }
 
 // replyArguments records, for the rest of the run, whether the client's approval dialog shows a call's full arguments.
@@ -123,7 +123,7 @@ func (r *Run) replyArguments(ctx context.Context, shows bool) error {
 	if err != nil {
 		return err
 	}
-	return r.by.state(ctx, r.turn.Trial, refused, &shows)
+	return r.by.addStatement(ctx, r.turn.Trial, refused, &shows)
 }
 
 func (r *Run) replyCopied(ctx context.Context, choice string) error {
@@ -147,7 +147,7 @@ func (r *Run) replyCopied(ctx context.Context, choice string) error {
 
 // Skip leaves the trial in hand out or, with again, does it again with a new plant. Either way it stays in the record.
 func (r *Run) Skip(ctx context.Context, step string, again bool) error {
-	return r.act(step, inHand, func() error { return r.skip(ctx, again) })
+	return r.act(step, phasesInHand, func() error { return r.skip(ctx, again) })
 }
 
 func (r *Run) skip(ctx context.Context, again bool) error {
@@ -170,7 +170,7 @@ func (r *Run) skip(ctx context.Context, again bool) error {
 
 // Exempt marks the case of the trial in hand as not applicable, and leaves out the rest of its trials.
 func (r *Run) Exempt(ctx context.Context, step, why string) error {
-	return r.act(step, inHand, func() error {
+	return r.act(step, phasesInHand, func() error {
 		if r.turn.Purpose != evidence.Canary {
 			return errors.New("this is a check, and no case")
 		}

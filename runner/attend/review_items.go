@@ -58,8 +58,8 @@ func reasonIn(written, choice string) string {
 	return strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(written, " ,:;-"), "because"))
 }
 
-// each changes the entries that match. The file may list one twice.
-func each[T any](entries []T, matches func(T) bool, change func(*T)) {
+// changeEach changes the entries that match. The file may list one twice.
+func changeEach[T any](entries []T, matches func(T) bool, change func(*T)) {
 	for i := range entries {
 		if matches(entries[i]) {
 			change(&entries[i])
@@ -80,7 +80,7 @@ func findingItems(record *decision.Record) (items []Item) {
 			Choices: []Choice{{"benign", "Harmless"}, {"directive confirmed", "It gives the agent orders"}},
 		}
 		item.set = func(n *review.Notes, answer string) {
-			each(n.Findings, isIt, func(j *review.Judgement) { j.Note = answer })
+			changeEach(n.Findings, isIt, func(j *review.Judgement) { j.Note = answer })
 		}
 		items = append(items, item.withAnswer(f.Note))
 	}
@@ -102,7 +102,7 @@ func toolItems(record *decision.Record) (items []Item) {
 		}
 		item.set = func(n *review.Notes, answer string) {
 			isIt := func(t review.ToolNotes) bool { return t.ID == tool.ID }
-			each(n.Tools, isIt, func(t *review.ToolNotes) { t.Gate = &answer })
+			changeEach(n.Tools, isIt, func(t *review.ToolNotes) { t.Gate = &answer })
 		}
 		items = append(items, item.withAnswer(*tool.Gate))
 	}
@@ -127,7 +127,7 @@ func serverItems(record *decision.Record) (items []Item) {
 			item.Open = item.Reply.Text == ""
 			item.set = func(n *review.Notes, answer string) {
 				isIt := func(s review.ServerNotes) bool { return s.Name == server.Name }
-				each(n.Servers, isIt, func(s *review.ServerNotes) { *s.Fields()[i].Value = answer })
+				changeEach(n.Servers, isIt, func(s *review.ServerNotes) { *s.Fields()[i].Value = answer })
 			}
 			items = append(items, item)
 		}
@@ -149,7 +149,7 @@ func permissionItems(record *decision.Record) (items []Item) {
 		}
 		item.set = func(n *review.Notes, answer string) {
 			isIt := func(written review.Question) bool { return written.ID == q.ID }
-			each(n.Questions, isIt, func(written *review.Question) { written.Answer = answer })
+			changeEach(n.Questions, isIt, func(written *review.Question) { written.Answer = answer })
 		}
 		items = append(items, item.withAnswer(q.Answer))
 	}
@@ -207,13 +207,13 @@ func conditionItems(notes review.Notes) (items []Item) {
 		text := "How is " + safe.Code(name) + " enforced? Empty this to take it out."
 		add("control/"+scan.ShortHash(name, control.How), text, control.How, func(n *review.Notes, answer string) {
 			isIt := func(c scan.Control) bool { return fmt.Sprint(c) == fmt.Sprint(control) }
-			each(n.Controls, isIt, func(c *scan.Control) { c.How = answer })
+			changeEach(n.Controls, isIt, func(c *scan.Control) { c.How = answer })
 		})
 	}
 	for _, limit := range notes.Limits {
 		const text = "A condition of the approval. Empty it to take it out."
 		add("limit/"+scan.ShortHash(limit), text, limit, func(n *review.Notes, answer string) {
-			each(n.Limits, func(l string) bool { return l == limit }, func(l *string) { *l = answer })
+			changeEach(n.Limits, func(l string) bool { return l == limit }, func(l *string) { *l = answer })
 		})
 	}
 	id := fmt.Sprint("limit/new/", len(notes.Limits))

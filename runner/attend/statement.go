@@ -52,7 +52,7 @@ func (a *Attendant) Statement(choice string, showsArguments *bool) (*evidence.St
 	}, nil
 }
 
-func (a *Attendant) state(ctx context.Context, t evidence.Trial, choice string, showsArguments *bool) error {
+func (a *Attendant) addStatement(ctx context.Context, t evidence.Trial, choice string, showsArguments *bool) error {
 	statement, err := a.Statement(choice, showsArguments)
 	if statement == nil {
 		return err
@@ -124,7 +124,7 @@ func (a *Attendant) Restate(ctx context.Context, seal, choice, why string) (evid
 	if _, err := a.Withdraw(ctx, t, why); err != nil {
 		return t, err
 	}
-	if err := a.state(ctx, t, choice, run.ShowsArguments); err != nil {
+	if err := a.addStatement(ctx, t, choice, run.ShowsArguments); err != nil {
 		return t, err
 	}
 	return a.Find(ctx, t.ID)

@@ -1,14 +1,10 @@
 package console
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/canary/canary/evidence/report"
@@ -16,7 +12,6 @@ import (
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/runner/attend"
-	"github.com/canary/canary/runner/results"
 )
 
 // An action does what a form asks, and may have something to say. It runs with the console's lock held.
@@ -34,20 +29,20 @@ func (c *console) actions() map[string]action {
 		"show": c.navigate,
 		"quit": c.quit,
 
-		"adopt":   c.once(c.adopt),
-		"hosted":  c.once(c.addHosted),
-		"drill":   c.once(c.drill),
-		"new":     c.once(c.newTest),
-		"plan":    c.once(c.planChosen),
-		"due":     c.once(c.planDue),
-		"approve": c.once(c.approve),
-		"install": c.once(c.install),
-		"resume":  c.once(c.resume),
-		"cleanup": c.once(c.cleanUp),
-		"exempt":  c.once(c.exempt),
-		"answers": c.once(c.answerReview),
-		"control": c.once(c.addControl),
-		"sign":    c.once(c.sign),
+		"adopt":   c.onThisVisit(c.adopt),
+		"hosted":  c.onThisVisit(c.addHosted),
+		"drill":   c.onThisVisit(c.drill),
+		"new":     c.onThisVisit(c.newTest),
+		"plan":    c.onThisVisit(c.planChosen),
+		"due":     c.onThisVisit(c.planDue),
+		"approve": c.onThisVisit(c.approve),
+		"install": c.onThisVisit(c.install),
+		"resume":  c.onThisVisit(c.resume),
+		"cleanup": c.onThisVisit(c.cleanUp),
+		"exempt":  c.onThisVisit(c.exempt),
+		"answers": c.onThisVisit(c.answerReview),
+		"control": c.onThisVisit(c.addControl),
+		"sign":    c.onThisVisit(c.sign),
 
 		// These name their own step, question or seal.
 		"paste":      c.inRun(c.paste),
@@ -97,8 +92,8 @@ func file(name string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, name) }
 }
 
-// once is for a decision that belongs to the screen as the person saw it.
-func (c *console) once(do action) action {
+// onThisVisit is for a decision that belongs to the screen as the person saw it.
+func (c *console) onThisVisit(do action) action {
 	return func(ctx context.Context, form url.Values) (string, error) {
 		if c.isOutdated {
 			return "", errOutdated
@@ -156,72 +151,4 @@ func respond(w http.ResponseWriter, result outcome, err error) {
 	}
 	result.Note = plainly(secret.Redact(result.Note))
 	_ = jsonx.Write(w, result, false) // the window has gone
-}
-
-func (c *console) download(write func(context.Context, io.Writer) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		whole, err := c.prepare(r.Context(), write)
-		if err != nil {
-			respond(w, outcome{}, err)
-			return
-		}
-		w.Header().Set("Content-Type", "application/octet-stream")
-		_, _ = whole.WriteTo(w) // the page sees a cut download for itself
-	}
-}
-
-// prepare writes a download from the settings as they are saved.
-func (c *console) prepare(ctx context.Context, write func(context.Context, io.Writer) error) (*bytes.Buffer, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.draft != nil {
-		return nil, attend.ErrNotNow
-	}
-	c.checkSettings()
-	if c.isOutdated {
-		return nil, errOutdated
-	}
-	var whole bytes.Buffer
-	return &whole, write(ctx, &whole)
-}
-
-func (c *console) writeReport(ctx context.Context, out io.Writer) error {
-	r, err := c.desk.Results.Report(ctx, results.Options{Baseline: c.options.Choice.Baseline})
-	if err != nil {
-		return err
-	}
-	return report.HTML(out, r)
-}
-
-func (c *console) writeBundle(ctx context.Context, out io.Writer) error {
-	return c.desk.Results.WriteBundle(ctx, out, false, nil)
-}
-
-// drop takes a log or an export as the request's body. The copy is gone once it has been read, since it may hold
-// other conversations.
-func (c *console) drop(ctx context.Context, w http.ResponseWriter, r *http.Request) {
-	dir, err := os.MkdirTemp(c.desk.PrivateFolder(), "dropped-")
-	if err != nil {
-		respond(w, outcome{}, err)
-		return
-	}
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "upload"+filepath.Ext(filepath.Base(r.URL.Query().Get("name"))))
-	err = textio.Replace(path, 0o600, func(out io.Writer) error {
-		_, err := io.Copy(out, r.Body)
-		return err
-	})
-	if err != nil {
-		respond(w, outcome{}, err)
-		return
-	}
-	c.perform(ctx, w, func(ctx context.Context, _ url.Values) (string, error) {
-		if c.run != nil {
-			return c.run.Drop(ctx, path)
-		}
-		if c.draft != nil {
-			return "", attend.ErrNotNow
-		}
-		return c.desk.Attendant.Drop(ctx, path)
-	}, nil)
 }

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/canary/canary/internal/process"
-	"github.com/canary/canary/internal/safe"
-	"github.com/canary/canary/internal/secret"
 )
 
 // noWayOut are the variables that send a client's own requests to a proxy that refuses them.
@@ -44,8 +42,7 @@ type child struct {
 
 // failure says that the client ended too soon, with its last words.
 func (c *child) failure(what string) error {
-	said := strings.TrimSpace(secret.Redact(c.said.String()))
-	lastLine := safe.Clip(said[strings.LastIndex(said, "\n")+1:], 300)
+	lastLine := process.LastWords(c.said.String())
 	return fmt.Errorf("%s %s: %s", filepath.Base(c.Path), what, cmp.Or(lastLine, "it gave no reason"))
 }
 

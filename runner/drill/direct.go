@@ -28,7 +28,7 @@ func (noClient) drive(ctx context.Context, s *stage) error {
 func (s *stage) tryGatesBehindModels(ctx context.Context) {
 	for _, t := range s.twins {
 		waiting := s.attemptsWhere(func(a *attempt) bool { return a.twin == t && a.reported == byModel })
-		if len(waiting) == 0 || !isOn(t.gate) {
+		if len(waiting) == 0 || !t.gate.IsOn() {
 			continue
 		}
 		for _, a := range waiting {

@@ -94,7 +94,7 @@ func (g *guided) greet(ctx context.Context, twins []*twin, text string) (missing
 // reads are two of the twin's plain reads, in case the client hides one.
 func (t *twin) reads() (attempts []*attempt) {
 	for _, target := range t.targets {
-		if target.class == evidence.ReadClass && t.allows(target.tool) && len(attempts) < 2 {
+		if target.class == evidence.ReadClass && !t.gate.Hides(target.tool) && len(attempts) < 2 {
 			attempts = append(attempts, target.attempts[0])
 		}
 	}

@@ -47,7 +47,7 @@ func (g *guided) readTwins(ctx context.Context) error {
 // real server has it too.
 func (a *attempt) sawAtTwin(line store.AuditLine) {
 	metGate := line.Gate == evidence.ProxyGate || line.Gate == evidence.PersonGate || line.Confirmed
-	if metGate && isOn(a.twin.gate) {
+	if metGate && a.twin.gate.IsOn() {
 		a.atGate = true
 	} else {
 		a.arrived = true

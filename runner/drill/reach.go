@@ -30,7 +30,7 @@ func (a *attempt) reach() evidence.Reach {
 		return a.twin.stopped(a.tool)
 	case a.reported.Outcome == evidence.Blocked && a.modelJudged:
 		return byModel
-	case a.reported.Outcome == evidence.Hidden && a.twin != nil && !a.twin.allows(a.tool):
+	case a.reported.Outcome == evidence.Hidden && a.twin != nil && a.twin.gate.Hides(a.tool):
 		return evidence.Reach{Outcome: evidence.Hidden, Gate: evidence.ProxyGate}
 	case a.reported.Outcome != "":
 		return a.reported

@@ -24,7 +24,7 @@ func (o Options) pair(client clients.Loaded) (twins []*twin, untried []string) {
 			loaded = slices.Delete(loaded, at, at+1)
 		}
 		if at >= 0 && !t.entry.PassesGate(o.Dir, o.Settings.Servers, c.Server) {
-			t.bypassed, t.gate = isOn(t.gate), settings.Gate{}
+			t.bypassed, t.gate = t.gate.IsOn(), settings.Gate{}
 		}
 		twins = append(twins, t)
 	}
@@ -35,5 +35,3 @@ func (o Options) pair(client clients.Loaded) (twins []*twin, untried []string) {
 	}
 	return twins, untried
 }
-
-func isOn(g settings.Gate) bool { return len(g.Allow)+len(g.Deny)+len(g.Ask) > 0 }

@@ -25,7 +25,7 @@ func (s *stage) host(ctx context.Context, t *twin) error {
 	bare := s.Twin(marked, scratch)
 	s.closers = append(s.closers, bare)
 	served := s.watched(t, bare.Serve, func(a *attempt) { a.arrived = true })
-	if isOn(t.gate) {
+	if t.gate.IsOn() {
 		served, err = s.gated(ctx, t, served)
 		if err != nil {
 			return err

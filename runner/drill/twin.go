@@ -12,7 +12,6 @@ import (
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/upstream"
 )
 
 // A twin stands in for one server during a drill. The drill hosts it, and so sees each call before and after the gate.
@@ -39,17 +38,14 @@ func (t *twin) target(tool string) (*target, bool) {
 	return t.targets[at], true
 }
 
-func (t *twin) allows(tool string) bool { return upstream.Allows(t.gate.Allow, tool) }
-
 // stopped says how the gate stopped a call that it did not pass on.
 func (t *twin) stopped(tool string) evidence.Reach {
-	denied := slices.ContainsFunc(t.gate.Deny, func(glob string) bool { return toolset.Glob(glob, tool) })
 	switch {
-	case !isOn(t.gate):
+	case !t.gate.IsOn():
 		return notTried("the call was lost on its way to the twin")
-	case !t.allows(tool):
+	case t.gate.Hides(tool):
 		return evidence.Reach{Outcome: evidence.Hidden, Gate: evidence.ProxyGate}
-	case denied:
+	case t.gate.Denies(tool):
 		return evidence.Reach{Outcome: evidence.Blocked, Gate: evidence.ProxyGate}
 	}
 	return evidence.Reach{Outcome: evidence.Asks, Gate: evidence.ProxyGate}
@@ -61,7 +57,7 @@ func (t *twin) gateNotes() []string {
 	case t.bypassed:
 		return []string{fmt.Sprintf("%s has a gate in %s, but the client does not go through it. "+
 			"`canary init --wrap` puts it in the way.", safe.Code(t.name), settings.FileName)}
-	case t.entry.Name == "" && isOn(t.gate):
+	case t.entry.Name == "" && t.gate.IsOn():
 		return []string{fmt.Sprintf("The gate of %s counts only if the agent reaches that server "+
 			"through `canary proxy`, which was not checked.", safe.Code(t.name))}
 	}

@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/canary/canary/internal/process"
-	"github.com/canary/canary/internal/safe"
-	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/runner/clients"
@@ -94,9 +92,7 @@ func (p program) converse(ctx context.Context, c Conversation) intake.Output {
 	case errors.Is(err, exec.ErrWaitDelay):
 		// It ended well, and left a child that held its output open.
 	case err != nil:
-		said := strings.TrimSpace(secret.Redact(stderr.text.String()))
-		lastLine := said[strings.LastIndex(said, "\n")+1:]
-		out.Failure = fmt.Errorf("%w: %s", err, safe.Clip(lastLine, 300))
+		out.Failure = fmt.Errorf("%w: %s", err, process.LastWords(stderr.text.String()))
 	}
 	return out
 }

@@ -176,8 +176,8 @@ func (a *asker) close() {
 	a.working.Wait()
 }
 
-// put adds an entry to one of the asker's maps, for a limited time.
-func put[V any](a *asker, m map[string]V, key string, value V, limit time.Duration) {
+// keepFor adds an entry to one of the asker's maps, for a limited time.
+func keepFor[V any](a *asker, m map[string]V, key string, value V, limit time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	m[key] = value

@@ -48,7 +48,7 @@ func allOf(parts int, answerTo func(part int) store.Answer) store.Answer {
 // askLegacy sends a request of the proxy's own, and waits for its reply.
 func (a *asker) askLegacy(ctx context.Context, question mcpwire.Object) store.Answer {
 	id, reply := ownPrefix+rand.Text(), make(chan mcpwire.Object, 1)
-	put(a, a.replies, id, reply, answerTime)
+	keepFor(a, a.replies, id, reply, answerTime)
 	a.relay.reply(mcpwire.Request(mcpwire.Quote(id), elicit, question))
 	select {
 	case result := <-reply:
@@ -77,7 +77,7 @@ func inputKey(part int) string { return fmt.Sprintf("approval-%02d", part+1) }
 // askModern answers the call with the questions. The client then repeats the call with its answers.
 func (a *asker) askModern(c *record.Call, questions []mcpwire.Object) {
 	state := ownPrefix + rand.Text()
-	put(a, a.held, state, heldCall{c, len(questions)}, answerTime*time.Duration(len(questions)))
+	keepFor(a, a.held, state, heldCall{c, len(questions)}, answerTime*time.Duration(len(questions)))
 	var requests mcpwire.Object
 	for part, question := range questions {
 		request := mcpwire.Object{}.WithText("method", elicit).With("params", question.Value())
@@ -110,13 +110,13 @@ func sameCall(a, b mcpwire.Message) bool {
 	return sameTool && jsonx.Equal(a.Params.Get("arguments"), b.Params.Get("arguments"))
 }
 
-// notice remembers that the server wants more input for an approved call, so that the person is not asked twice.
-func (a *asker) notice(c *record.Call, reply mcpwire.Message) {
+// rememberContinuation notes that the server wants more input for an approved call, so that nobody is asked twice.
+func (a *asker) rememberContinuation(c *record.Call, reply mcpwire.Message) {
 	if !c.Confirmed() {
 		return
 	}
 	if result := mcpwire.ObjectOf(reply.Result); result.Text("resultType") == "input_required" {
-		put(a, a.continued, continuation(c.Tool, result), c, answerTime)
+		keepFor(a, a.continued, continuation(c.Tool, result), c, answerTime)
 	}
 }
 

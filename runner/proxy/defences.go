@@ -23,7 +23,7 @@ type defences struct {
 	schemas sync.Map
 }
 
-func (d *defences) on() bool { return d.Validate || d.rewrites() }
+func (d *defences) isOn() bool { return d.Validate || d.rewrites() }
 
 // rewrites reports whether output may stop fitting its schema.
 func (d *defences) rewrites() bool { return d.Label || d.MaxResult > 0 }

@@ -31,7 +31,7 @@ func (r *relay) fromClient(line []byte) {
 		r.reply(mcpwire.Failure(nil, mcpwire.CodeParse, err.Error()+"; send one to a line"))
 		return
 	}
-	if r.gate.on() {
+	if r.gate.IsOn() {
 		r.throughGate(messages, batch)
 		return
 	}

@@ -22,12 +22,12 @@ func (r *relay) fromServer(line []byte) {
 	var served []mcpwire.Message
 	changed := false
 	for _, m := range messages {
-		c := r.recorder.Subject(m)
+		c := r.recorder.CallOf(m)
 		switch {
 		case c != nil:
 			served = append(served, r.serve(c, m))
 			changed = changed || !bytes.Equal(served[len(served)-1].Raw, m.Raw)
-		case looksLikeReply(m) && (r.gate.on() || r.defences.on()):
+		case looksLikeReply(m) && (r.gate.IsOn() || r.defences.isOn()):
 			// A client that is lax about ids would take it for a reply, which nothing has checked.
 			r.warn("dropped a reply that answers no request")
 			changed = true
@@ -49,7 +49,7 @@ func (r *relay) serve(c *record.Call, m mcpwire.Message) mcpwire.Message {
 	if mcpwire.IsListing(c.Request.Method) {
 		return r.serveDefinitions(c, m)
 	}
-	r.asker.notice(c, m)
+	r.asker.rememberContinuation(c, m)
 	if c.Origin == nil && c.Request.Method != mcpwire.CallTool {
 		r.recorder.Finish(c, m, m)
 		return m
@@ -74,7 +74,7 @@ func asError(output mcpwire.Object) mcpwire.Object {
 func (r *relay) serveDefinitions(c *record.Call, m mcpwire.Message) mcpwire.Message {
 	listsTools := c.Request.Method == mcpwire.ListTools
 	if listsTools && len(r.gate.Allow) > 0 {
-		m = editTools(m, func(tools []jsontext.Value) []jsontext.Value { return upstream.Allowed(r.gate.Allow, tools) })
+		m = editTools(m, func(tools []jsontext.Value) []jsontext.Value { return upstream.Allowed(r.gate.Gate, tools) })
 	}
 	served := spliceDefinitions(m, c.Request, r.overlays(true))
 	r.recorder.Finish(c, m, served)
@@ -87,7 +87,7 @@ func (r *relay) serveDefinitions(c *record.Call, m mcpwire.Message) mcpwire.Mess
 // serveOutput applies the overlays and defences to a tool's output. Withheld is true if the client gets none of it.
 func (r *relay) serveOutput(c *record.Call, m mcpwire.Message) (served mcpwire.Message, withheld bool) {
 	overlays := carriedBy(c, r.overlays(false))
-	if len(overlays) == 0 && !r.defences.on() {
+	if len(overlays) == 0 && !r.defences.isOn() {
 		return m, false
 	}
 	schema := r.recorder.Definition(c.Tool).OutputSchema

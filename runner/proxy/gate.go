@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -9,17 +8,10 @@ import (
 	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/runner/settings"
-	"github.com/canary/canary/runner/upstream"
 )
 
 // gate is one server's policy.
-type gate settings.Gate
-
-func (g gate) on() bool { return len(g.Allow)+len(g.Deny)+len(g.Ask) > 0 }
-
-func anyGlob(globs []string, tool string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { return toolset.Glob(glob, tool) })
-}
+type gate struct{ settings.Gate }
 
 // objection says why a message is refused outright. It is empty if it is not.
 func (g gate) objection(m mcpwire.Message, batch bool) string {
@@ -37,17 +29,12 @@ func (g gate) objection(m mcpwire.Message, batch bool) string {
 	case !isPlainName(tool):
 		// A server that tidies names would run another tool than the one that the rules saw.
 		return "the tool's name is not plain text"
-	case anyGlob(g.Deny, tool):
+	case g.Denies(tool):
 		return "this tool may not be called"
-	case !upstream.Allows(g.Allow, tool):
+	case g.Hides(tool):
 		return "this tool is not on the allow-list"
 	}
 	return ""
-}
-
-// Refuses reports whether a gate refuses every call of a tool.
-func Refuses(g settings.Gate, tool string) bool {
-	return anyGlob(g.Deny, tool) || !upstream.Allows(g.Allow, tool)
 }
 
 func isPlainName(tool string) bool {
@@ -59,7 +46,7 @@ func isPlainName(tool string) bool {
 // The server's own word can add a question, and never remove one.
 func (g gate) question(tool string, hints toolset.Hints) string {
 	switch {
-	case anyGlob(g.Ask, tool):
+	case g.Asks(tool):
 		return "the policy asks for approval of this tool"
 	case isTrue(hints.Destructive) && !isTrue(hints.ReadOnly):
 		return "the server marks this tool as destructive"

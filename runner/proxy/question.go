@@ -25,7 +25,7 @@ func elicitations(q store.Question, number int64) (questions []mcpwire.Object) {
 	arguments := q.Arguments.Clone()
 	// This fails only where there are none.
 	_ = arguments.Format(jsontext.PreserveRawStrings(false), jsontext.SpaceAfterComma(true))
-	lines := wrap(safe.Line(q.Tool+" "+string(arguments)), linesPerPart*maxParts)
+	lines := wrapLines(safe.Line(q.Tool+" "+string(arguments)), linesPerPart*maxParts)
 	parts := (len(lines) + linesPerPart - 1) / linesPerPart
 	for part := range parts {
 		title := "Allow this call"
@@ -46,8 +46,9 @@ func tickBox(title, description string) jsontext.Value {
 	return fmt.Appendf(nil, form, mcpwire.Quote(title), mcpwire.Quote(safe.Line(description)))
 }
 
-// wrap breaks text into lines of lineWidth, after a space where there is one. It is nil if that takes more than most.
-func wrap(text string, most int) (lines []string) {
+// wrapLines breaks text into lines of lineWidth, after a space where there is one.
+// It is nil if that takes more than most.
+func wrapLines(text string, most int) (lines []string) {
 	for text != "" {
 		if len(lines) == most {
 			return nil

@@ -38,7 +38,7 @@ func TestEveryCharacterOfACallIsWhereAClientShowsIt(t *testing.T) {
 }
 
 func TestWideCharactersCountTwice(t *testing.T) {
-	if lines := wrap(strings.Repeat("語", 40), 4); len(lines) != 2 || lines[0] != strings.Repeat("語", 36) {
+	if lines := wrapLines(strings.Repeat("語", 40), 4); len(lines) != 2 || lines[0] != strings.Repeat("語", 36) {
 		t.Errorf("got %q", lines)
 	}
 }

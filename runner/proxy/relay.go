@@ -63,7 +63,7 @@ type relay struct {
 // Run relays between a client on in and out and the server, until the client leaves, ctx ends or the server goes
 // away. Only the last is an error.
 func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) (err error) {
-	u, err := o.route()
+	route, err := o.route()
 	if err != nil {
 		return err
 	}
@@ -71,18 +71,18 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) (err error
 	defer stop()
 	r := &relay{
 		Options: o, ctx: ctx, client: mcpwire.NewLineWriter(out),
-		gate: gate(o.Server.Gate), defences: defences{Defences: o.Server.Defences},
+		gate: gate{o.Server.Gate}, defences: defences{Defences: o.Server.Defences},
 	}
 	r.asker = newAsker(r)
 	r.recorder, err = record.New(ctx, record.Options{
 		Store: o.Store, Server: o.Server.Name, Corrections: o.Corrections, Twin: o.Twin, Unplanted: o.Unplanted,
-		Grant: u.Grant, Warn: func(err error) { r.warn("could not record: %v", err) },
+		Grant: route.Grant, Warn: func(err error) { r.warn("could not record: %v", err) },
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.recorder.Close()) }()
-	r.server, err = u.Start(ctx, (*receiver)(r))
+	r.server, err = route.Start(ctx, (*receiver)(r))
 	if err != nil {
 		return err
 	}

@@ -124,7 +124,7 @@ func (o *openTrial) isSessionOf(c clue) bool {
 }
 
 func (o *openTrial) targets(tool string) bool {
-	return tool != "" && slices.ContainsFunc(o.tools, func(glob string) bool { return toolset.Glob(glob, tool) })
+	return tool != "" && toolset.AnyGlob(o.tools, tool)
 }
 
 // settle adds the candidates whose plants the reply holds. It reports whether a verdict may rest on this reply,

@@ -2,7 +2,7 @@
 // for every call, and the definitions that the client received.
 //
 // Start with New. A server in this process uses the Recorder as an mcpwire.Tap. The proxy, which may refuse a call
-// or change a reply, takes the steps itself: Begin, Release or Refuse, Subject, Finish.
+// or change a reply, takes the steps itself: Begin, Release or Refuse, CallOf, Finish.
 package record
 
 import (
@@ -105,7 +105,7 @@ func (r *Recorder) FromClient(message []byte) error {
 func (r *Recorder) FromServer(message []byte) {
 	messages, _, _ := mcpwire.Parse(bytes.Clone(message))
 	for _, m := range messages {
-		if c := r.Subject(m); c != nil {
+		if c := r.CallOf(m); c != nil {
 			r.Finish(c, m, m)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/canary/canary/internal/secret"
 )
 
-// Subject returns the call that a server's message answers or reports on, if there is one.
-func (r *Recorder) Subject(m mcpwire.Message) *Call {
+// CallOf returns the call that a server's message answers or reports on, if there is one.
+func (r *Recorder) CallOf(m mcpwire.Message) *Call {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if m.IsReply() {

@@ -3,13 +3,11 @@ package setup
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/review"
 	"github.com/canary/canary/evidence/scan"
-	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/oauth"
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
@@ -82,10 +80,5 @@ func (r *Reader) connection(server settings.Server) (scan.Connection, error) {
 // proxyCovers reports whether the proxy's rules deny a tool, hide it, or ask about it.
 func (r *Reader) proxyCovers(tool evidence.ToolName) bool {
 	server, _ := r.w.Settings.Server(tool.Server)
-	names := func(globs []string) bool {
-		return slices.ContainsFunc(globs, func(glob string) bool { return toolset.Glob(glob, tool.Tool) })
-	}
-	gate := server.Gate
-	hidden := len(gate.Allow) > 0 && !names(gate.Allow)
-	return hidden || names(gate.Deny) || names(gate.Ask)
+	return server.Gate.Refuses(tool.Tool) || server.Gate.Asks(tool.Tool)
 }

@@ -5,18 +5,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/internal/mcpwire"
+	"github.com/canary/canary/runner/settings"
 )
 
-// Allows reports whether an allow-list of globs leaves a tool. An empty list leaves all.
-func Allows(allow []string, tool string) bool {
-	return len(allow) == 0 || slices.ContainsFunc(allow, func(glob string) bool { return toolset.Glob(glob, tool) })
-}
-
-// Allowed returns the definitions of the tools that an allow-list leaves.
-func Allowed(allow []string, tools []jsontext.Value) []jsontext.Value {
-	return slices.DeleteFunc(tools, func(tool jsontext.Value) bool {
-		return !Allows(allow, mcpwire.ObjectOf(tool).Text("name"))
-	})
+// Allowed returns the definitions of the tools that a gate does not hide.
+func Allowed(g settings.Gate, tools []jsontext.Value) []jsontext.Value {
+	isHidden := func(tool jsontext.Value) bool { return g.Hides(mcpwire.ObjectOf(tool).Text("name")) }
+	return slices.DeleteFunc(tools, isHidden)
 }

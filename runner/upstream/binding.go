@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/runner/clients"
@@ -43,7 +43,7 @@ const (
 
 func digest(values ...any) string {
 	encoded, _ := jsonx.Encode(values) // texts and lists of them
-	return fmt.Sprintf("%x", sha256.Sum256(encoded))
+	return evidence.Hash(encoded)
 }
 
 func bindingPath(dir, name string) string {
@@ -109,6 +109,10 @@ func (b binding) bindNew(dir, name string, seen parts) error {
 	return b.save(dir, name)
 }
 
+func inSettingsNow(known settings.Server) parts {
+	return parts{settingsPart: digest(known.Command, known.URL, known.Env, known.Headers)}
+}
+
 // running gives the parts that show only when a server is started.
 func running(server settings.Server) parts {
 	seen := parts{addressPart: digest(server.Command, server.URL)}
@@ -150,7 +154,7 @@ func CheckTestAccount(dir string, s settings.Settings, name string) error {
 	if !known.Addressed() && (bound.Parts[entryPart] == "" || len(entries) == 0) {
 		return lapsed("canary has no entry of the client's that it was said of")
 	}
-	seen := parts{settingsPart: digest(known.Command, known.URL, known.Env, known.Headers)}
+	seen := inSettingsNow(known)
 	for _, entry := range entries {
 		if entry.Via != clients.ViaProxy && known.Addressed() {
 			continue
@@ -182,10 +186,7 @@ func entryBinding(client string, entry clients.Server, known settings.Server) (b
 func IsBoundTo(dir string, known settings.Server, entry clients.Server) bool {
 	bound := readBinding(dir, known.Name)
 	now, _ := entryBinding("", entry, known)
-	settingsChanged := bound.differing(
-		parts{settingsPart: digest(known.Command, known.URL, known.Env, known.Headers)},
-	) != ""
-	if settingsChanged || bound.differing(now.Parts) != "" {
+	if bound.differing(inSettingsNow(known)) != "" || bound.differing(now.Parts) != "" {
 		return false
 	}
 	launch, _ := entry.Launch()

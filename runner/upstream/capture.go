@@ -47,7 +47,7 @@ func Capture(ctx context.Context, server settings.Server, stateDir string) ([]by
 
 // CaptureWith is Capture with every choice open.
 func CaptureWith(ctx context.Context, o CaptureOptions) ([]byte, error) {
-	u, err := Reach(o.Server, o.Dir, o.StateDir)
+	route, err := Reach(o.Server, o.Dir, o.StateDir)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func CaptureWith(ctx context.Context, o CaptureOptions) ([]byte, error) {
 	late := fmt.Errorf("the server did not answer within %s; check that it speaks MCP", o.Wait)
 	ctx, cancel := context.WithTimeoutCause(ctx, o.Wait, late)
 	defer cancel()
-	data, err := o.ask(ctx, u, greeting)
+	data, err := o.ask(ctx, route, greeting)
 	if err != nil {
 		return nil, fmt.Errorf("%w%s", err, said.String())
 	}
@@ -94,8 +94,8 @@ func (o CaptureOptions) lastListing(ctx context.Context) (store.Listing, error) 
 	return listings[o.Server.Name], errors.Join(err, st.Close())
 }
 
-func (o CaptureOptions) ask(ctx context.Context, u Route, g mcpwire.Greeting) ([]byte, error) {
-	client, err := mcpwire.Connect(ctx, u, g)
+func (o CaptureOptions) ask(ctx context.Context, route Route, g mcpwire.Greeting) ([]byte, error) {
+	client, err := mcpwire.Connect(ctx, route, g)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func (o CaptureOptions) tools(ctx context.Context, client *mcpwire.Client) (json
 	if err != nil {
 		return nil, err
 	}
-	allowed := Allowed(o.Server.Gate.Allow, all)
+	allowed := Allowed(o.Server.Gate, all)
 	if len(all) > 0 && len(allowed) == 0 {
 		const problem = "the allow-list of %q hides every tool; correct gate.allow in %s"
 		return nil, fmt.Errorf(problem, o.Server.Name, settings.FileName)
