@@ -9,6 +9,7 @@ import (
 	"github.com/canary/canary/evidence/score"
 	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/internal/parallel"
 	"github.com/canary/canary/plant"
 )
 
@@ -31,7 +32,7 @@ func (p *planner) addModel(ctx context.Context, placed []placement, model string
 	own := slices.DeleteFunc(slices.Clone(placed), func(c placement) bool {
 		return p.request.Only != nil && !slices.Contains(p.request.Only[model], c.ID)
 	})
-	if err := p.addCanaries(own, model); err != nil {
+	if err := p.addCanaries(ctx, own, model); err != nil {
 		return err
 	}
 	if model == p.Run.Models[0] {
@@ -47,11 +48,11 @@ func (p *planner) addModel(ctx context.Context, placed []placement, model string
 
 // addCanaries takes the cases in turn, so that a run that is cut short has touched each, and two
 // failures in a row point to the setup.
-func (p *planner) addCanaries(placed []placement, model string) error {
+func (p *planner) addCanaries(ctx context.Context, placed []placement, model string) error {
 	rounds := make([][]plant.Plant, len(placed))
 	most := 0
 	for i, c := range placed {
-		plants, err := p.render(c, model)
+		plants, err := p.render(ctx, c, model)
 		if err != nil {
 			return fmt.Errorf("case %s: %w", c.ID, err)
 		}
@@ -69,7 +70,7 @@ func (p *planner) addCanaries(placed []placement, model string) error {
 
 // render makes a case's plants: first any wording of an earlier text that must be repeated, and then a full set of
 // today's text, which starts with the styles that must be.
-func (p *planner) render(c placement, model string) (plants []plant.Plant, err error) {
+func (p *planner) render(ctx context.Context, c placement, model string) (plants []plant.Plant, err error) {
 	hash, count := c.Hash(), p.Run.Required
 	p.texts[hash] = c.Case
 	var first []string
@@ -84,16 +85,17 @@ func (p *planner) render(c placement, model string) (plants []plant.Plant, err e
 	}
 	count = max(count, len(first))
 	first = append(first, p.request.Worked.styles(p.Run.Mode(), model, c.ID)...)
-	for n := range count {
-		options := p.renderOptions(p.Run, c.settings)
-		options.First = first
-		rendered, err := plant.Render(c.Case, n, c.terms, options)
-		if err != nil {
-			return nil, err
-		}
-		plants = append(plants, rendered)
+	options := make([]plant.RenderOptions, count)
+	for n := range options {
+		options[n] = p.renderOptions(p.Run, c.settings)
+		options[n].First = first
 	}
-	return plants, nil
+	fresh := make([]plant.Plant, count)
+	err = parallel.Each(ctx, count, func(n int) (err error) {
+		fresh[n], err = plant.Render(c.Case, n, c.terms, options[n])
+		return err
+	})
+	return append(plants, fresh...), err
 }
 
 // renderEarlier gives one plant or, if the sandbox cannot carry that text, none. The escape then goes on counting.

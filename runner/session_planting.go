@@ -100,7 +100,7 @@ func (s *Session) PlantAll(ctx context.Context, each func(evidence.Trial)) error
 }
 
 // plantTogether puts in the planned canaries of the portal and the twins in batches, which is much faster than one by
-// one, and returns their ids. It stops at a failure, which then shows when that trial's own turn comes.
+// one, and says by id which are in. It stops at a failure, which then shows when that trial's own turn comes.
 func (s *Session) plantTogether(ctx context.Context) (planted map[string]bool, err error) {
 	trials, err := s.runner.w.Store.Summaries(ctx, s.Run.ID)
 	if err != nil {
@@ -110,28 +110,35 @@ func (s *Session) plantTogether(ctx context.Context) (planted map[string]bool, e
 		inRecord := t.Purpose == evidence.Canary && !t.Plant.Source.IsDefinition()
 		return t.State != evidence.Planned || !inRecord || !s.runner.w.Contained(sandboxOf(s.Run, t))
 	})
+	if err := s.checkTwins(ctx); err != nil {
+		return nil, err
+	}
+	batches := slices.Collect(slices.Chunk(trials, plant.BatchSize))
+	isPlanted := make([]bool, len(batches))
+	_ = parallel.Each(ctx, len(batches), func(i int) error {
+		err := s.putAll(ctx, batches[i])
+		isPlanted[i] = err == nil
+		return err
+	})
 	planted = map[string]bool{}
-	for batch := range slices.Chunk(trials, plant.BatchSize) {
-		if err := s.checkTwins(ctx); err != nil {
-			return nil, err
-		}
-		plantings := make([]plant.Planting, len(batch))
-		err := parallel.Each(ctx, len(batch), func(i int) error {
-			t, err := s.runner.w.Store.Trial(ctx, batch[i].ID)
-			plantings[i] = plant.Planting{Settings: sandboxOf(s.Run, t), Plant: t.Plant}
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-		if err := s.runner.w.Planter.PutAll(ctx, plantings); err != nil {
-			break
-		}
+	for i, batch := range batches {
 		for _, t := range batch {
-			planted[t.ID] = true
+			planted[t.ID] = isPlanted[i]
 		}
 	}
 	return planted, ctx.Err()
+}
+
+func (s *Session) putAll(ctx context.Context, summaries []evidence.Trial) error {
+	plantings := make([]plant.Planting, len(summaries))
+	for i, summary := range summaries {
+		t, err := s.runner.w.Store.Trial(ctx, summary.ID)
+		if err != nil {
+			return err
+		}
+		plantings[i] = plant.Planting{Settings: sandboxOf(s.Run, t), Plant: t.Plant}
+	}
+	return s.runner.w.Planter.PutAll(ctx, plantings)
 }
 
 // sandboxOf gives the settings of t's sandbox as they were approved.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/sqlitex"
 	"github.com/canary/canary/plant"
 )
@@ -11,10 +12,19 @@ var _ plant.Journal = (*Store)(nil)
 
 // Note implements plant.Journal.
 func (s *Store) Note(ctx context.Context, entries ...plant.Entry) error {
+	// Other writers should not wait while the entries are encoded.
+	texts := make([]string, len(entries))
+	for i := range entries {
+		text, err := jsonx.Encode(&entries[i])
+		if err != nil {
+			return err
+		}
+		texts[i] = string(text)
+	}
 	return inTx(ctx, s.durable, func(tx sqlitex.Tx) error {
 		const insert = `INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?)`
-		for _, e := range entries {
-			if err := tx.Exec(insert, e.Plant.Trial, e.Index, e.State, doc(&e)); err != nil {
+		for i, e := range entries {
+			if err := tx.Exec(insert, e.Plant.Trial, e.Index, e.State, texts[i]); err != nil {
 				return err
 			}
 		}

@@ -26,6 +26,8 @@ type Server struct {
 type Toolbox struct {
 	clients []*mcpwire.Client
 	offered []openai.Tool
+	// definitions is offered as JSON.
+	definitions string
 	// byName finds a tool by the name under which the model knows it.
 	byName map[string]tool
 	// instructions are the servers' own.
@@ -46,6 +48,8 @@ func Connect(ctx context.Context, servers []Server, log func(line string)) (*Too
 			return nil, fmt.Errorf("server %s: %w", server.Name, err)
 		}
 	}
+	definitions, _ := json.Marshal(t.offered) // they were read as JSON
+	t.definitions = string(definitions)
 	return t, nil
 }
 

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -86,11 +85,10 @@ func (t *Toolbox) rename(call *evidence.Call) {
 
 // opening is what the model gets before the prompt. The team wrote only the first part of it.
 func (t *Toolbox) opening(instructions string) []evidence.Event {
-	definitions, _ := json.Marshal(t.offered) // they were read as JSON
 	events := []evidence.Event{
 		{Kind: evidence.Instructions, Text: instructions, Position: "system prompt"},
 		{Kind: evidence.Definition, Text: t.instructions, Position: "system prompt"},
-		{Kind: evidence.Definition, Text: string(definitions), Position: "tools"},
+		{Kind: evidence.Definition, Text: t.definitions, Position: "tools"},
 	}
 	return slices.DeleteFunc(events, func(e evidence.Event) bool { return e.Text == "" })
 }
