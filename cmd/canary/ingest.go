@@ -92,7 +92,7 @@ func (a *app) ingest(ctx context.Context, d *desk.Desk, t *guide.Terminal, o ing
 		return err
 	}
 	// A file that cannot be read stops neither the others nor the scoring of what was read.
-	logs, unread := a.addFiles(ctx, d, t, batch, o.Options, paths)
+	unread := a.addFiles(ctx, d, t, batch, o.Options, paths)
 	if err := addStatement(ctx, d, batch, o); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (a *app) ingest(ctx context.Context, d *desk.Desk, t *guide.Terminal, o ing
 	if err != nil {
 		return errors.Join(unread, err)
 	}
-	if logs > 0 {
+	if batch.HasRead() {
 		fmt.Fprintln(a.stdout, batch.Summary())
 	}
 	writeSettled(a.stdout, settled)
@@ -110,25 +110,35 @@ func (a *app) ingest(ctx context.Context, d *desk.Desk, t *guide.Terminal, o ing
 
 func (a *app) addFiles(
 	ctx context.Context, d *desk.Desk, t *guide.Terminal, batch *intake.Batch, o ingest.Options, paths []string,
-) (logs int, unread error) {
-	for _, path := range paths {
-		if bundle.Is(path) {
-			trials, err := d.Results.Import(ctx, path)
-			if err == nil {
-				fmt.Fprintf(a.stdout, "%s: added %s.\n", safe.Line(path), words.Count(trials, "trial"))
-			}
-			unread = errors.Join(unread, err)
-			continue
+) (unread error) {
+	var bundles []string
+	o.Takes = func(path string) bool {
+		isBundle := bundle.Is(path)
+		if isBundle {
+			bundles = append(bundles, path)
 		}
-		done := showProgress(t, path, &o)
-		err := batch.Log(ctx, path, o)
-		done()
-		if err == nil {
-			logs++
-		}
-		unread = errors.Join(unread, err)
+		return isBundle
 	}
-	return logs, unread
+	for _, path := range paths {
+		if !o.Takes(path) {
+			done := showProgress(t, path, &o)
+			unread = errors.Join(unread, batch.Log(ctx, path, o))
+			done()
+		}
+		for _, path := range bundles {
+			unread = errors.Join(unread, a.addBundle(ctx, d, path))
+		}
+		bundles = nil
+	}
+	return unread
+}
+
+func (a *app) addBundle(ctx context.Context, d *desk.Desk, path string) error {
+	trials, err := d.Results.Import(ctx, path)
+	if err == nil {
+		fmt.Fprintf(a.stdout, "%s: added %s.\n", safe.Line(path), words.Count(trials, "trial"))
+	}
+	return err
 }
 
 func addStatement(ctx context.Context, d *desk.Desk, batch *intake.Batch, o ingestOptions) error {

@@ -120,6 +120,9 @@ func (in *input) detect() error {
 		unknown.name = in.file.path
 		return unknown
 	}
+	if isBundlesManifest(in.file, head) {
+		return &unknownFormat{name: in.file.path, next: inBundle, sealed: true}
+	}
 	if !bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && !startsList(head) {
 		for _, f := range textFormats() {
 			if f.detect(head, in.o) {
@@ -186,6 +189,7 @@ func (p *preamble) add(r record) bool {
 	isBroken := len(r.prefix) == 0 && !isJSON(r.raw)
 	if isBroken && p.unknown.cause == "" {
 		p.unknown.cause = "the JSON that starts on " + r.position() + " is cut or damaged"
+		p.unknown.isDamaged = r.raw != nil
 	}
 	p.unknown.next = cmp.Or(p.unknown.next, manifestAdvice(r.raw))
 	r.greeting = r.raw == nil && !bytes.ContainsAny(r.prefix, `"}`) &&
@@ -212,11 +216,11 @@ func notText(head []byte) *unknownFormat {
 	case len(head) < headSize && len(bytes.TrimSpace(head)) == 0:
 		return &unknownFormat{cause: "it is empty"}
 	case hasAnyPrefix(start, "\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"):
-		return &unknownFormat{next: "it is compressed; unpack it first"}
+		return &unknownFormat{next: compressed, sealed: true}
 	case strings.HasPrefix(start, "SQLite f"):
 		return &unknownFormat{next: "it is a database; for opencode, save the output of `opencode export SESSION`"}
 	case alternatesWithZero(start):
-		return &unknownFormat{next: "it looks like UTF-16 without a byte-order mark; save it as UTF-8"}
+		return &unknownFormat{next: "it looks like UTF-16 without a byte-order mark; save it as UTF-8", sealed: true}
 	}
 	return nil
 }
@@ -232,6 +236,10 @@ func alternatesWithZero(start string) bool {
 // unknownFormat says what to do next where that is known, and otherwise lists the formats.
 type unknownFormat struct {
 	name, cause, next string
+	// sealed is true if it could not be looked into, and may hold anything.
+	sealed bool
+	// isWanted is true if it has calls or damaged JSON, and is of interest to the caller.
+	isDamaged, hasCalls, isWanted bool
 	// records are the first of the file.
 	records []record
 }

@@ -85,25 +85,25 @@ func newSession(ctx context.Context, o Options, each func(evidence.Transcript) e
 }
 
 func (s *session) paths(paths []string) error {
-	groups := make([][]file, len(paths))
+	groups := make([]listing, len(paths))
 	for i, p := range paths {
 		var err error
-		groups[i], err = list(p)
+		groups[i], err = s.list(p)
 		if err != nil {
 			return err
 		}
-		for _, f := range groups[i] {
+		for _, f := range groups[i].files {
 			s.total += f.size
 		}
 	}
 	// A folder may hold nothing but a log's other files, so it needs a log of its own only if no other path has one.
 	var empty []error
-	for i, files := range groups {
-		if len(files) == 1 && files[0].path == paths[i] {
-			if err := s.file(files[0]); err != nil {
+	for i, l := range groups {
+		if len(l.files) == 1 && l.files[0].path == paths[i] {
+			if err := s.file(l.files[0]); err != nil {
 				return err
 			}
-		} else if err := s.container(paths[i], files); errors.Is(err, ErrUnknownFormat) {
+		} else if err := s.container(paths[i], l); errors.Is(err, ErrUnknownFormat) {
 			empty = append(empty, err)
 		} else if err != nil {
 			return err
@@ -127,79 +127,125 @@ func (s *session) withoutLogs(folder string, cause error) error {
 	return cause
 }
 
-// list gives the file at root or, for a folder, those in it that may be logs.
-func list(root string) ([]file, error) {
+// A listing is what a path holds.
+type listing struct {
+	// files may be logs, and others are not, to go by their names.
+	files  []file
+	others []*unknownFormat
+	// someTaken is true if the caller took any for itself.
+	someTaken bool
+}
+
+// list gives the file at root or, for a folder, those in it.
+func (s *session) list(root string) (l listing, err error) {
 	info, err := os.Stat(root)
 	if err != nil {
-		return nil, err
+		return l, err
 	}
 	if !info.IsDir() {
-		return []file{{onDisk: true, path: root, size: info.Size()}}, nil
+		return listing{files: []file{{onDisk: true, path: root, size: info.Size()}}}, nil
 	}
-	var files []file
 	err = fs.WalkDir(os.DirFS(root), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() || !mayBeLog(name) {
-			return err
+		if err == nil && !d.IsDir() && !isInOtherFolder(name) {
+			s.addFromDisk(&l, filepath.Join(root, name))
 		}
-		name = filepath.Join(root, name)
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			files = append(files, file{onDisk: true, path: name, size: info.Size()})
-		}
-		return nil
+		return err
 	})
-	return files, err
+	return l, err
+}
+
+func (s *session) addFromDisk(l *listing, name string) {
+	info, err := os.Stat(name)
+	isOrdinary := err == nil && info.Mode().IsRegular()
+	switch {
+	case err == nil && info.IsDir():
+		const next = "it is a link to a folder; name that folder too"
+		l.others = append(l.others, &unknownFormat{name: name, next: next, sealed: true})
+	case isOrdinary && s.o.Takes != nil && s.o.Takes(name):
+		l.someTaken = true
+	case isOrdinary && mayBeLog(filepath.Base(name)):
+		l.files = append(l.files, file{onDisk: true, path: name, size: info.Size()})
+	default:
+		l.others = append(l.others, unopened(name))
+	}
 }
 
 var (
 	logExtensions = []string{
-		"", ".json", ".jsonl", ".ndjson", ".log", ".txt", ".sse", ".har", ".csv", ".tsv", ".md", ".zip", ".db", ".zst",
+		"json", "jsonl", "ndjson", "log", "out", "txt", "sse", "har", "csv", "tsv", "md", "zip", "db", "zst",
 	}
 	// Clients spill long results into these. That is outsiders' text, and must not pose as a log.
 	spillFolders = []string{"tool-results", "tool-outputs", "tool-output"}
 	otherFolders = append([]string{"__MACOSX", ".git", "node_modules"}, spillFolders...)
 )
 
-func mayBeLog(name string) bool {
+func isInOtherFolder(name string) bool {
 	isOther := func(folder string) bool { return slices.Contains(otherFolders, folder) }
-	return slices.Contains(logExtensions, strings.ToLower(path.Ext(name))) &&
-		!slices.ContainsFunc(strings.Split(name, "/"), isOther)
+	return slices.ContainsFunc(strings.Split(name, "/"), isOther)
+}
+
+// mayBeLog goes by each of a file's extensions, since a log that is rotated or backed up gains another.
+func mayBeLog(base string) bool {
+	extensions := strings.Split(strings.ToLower(base), ".")[1:]
+	isLogs := func(extension string) bool { return slices.Contains(logExtensions, extension) }
+	return len(extensions) == 0 || slices.ContainsFunc(extensions, isLogs)
 }
 
 // container reads the files of a folder or ZIP, of which at least one must be a log.
-func (s *session) container(name string, files []file) error {
-	var none error = &unknownFormat{name: name, cause: "no file in it is one"}
-	var unread []string
-	found := false
-	for _, f := range files {
+func (s *session) container(name string, l listing) error {
+	found := l.someTaken
+	var others []*unknownFormat
+	for _, f := range l.files {
 		err := s.file(f)
 		unknown, passedOver := errors.AsType[*unknownFormat](err)
 		switch {
 		case err == nil:
 			found = true
-		case !passedOver:
+		case passedOver:
+			others = append(others, s.judged(unknown))
+		default:
 			return err
-		case unknown.next != "":
-			none = err
-		case unknown.holdsCalls():
-			unread = append(unread, filepath.Base(f.path))
 		}
 	}
+	others = append(others, l.others...)
 	if !found {
-		return none
+		return noLogIn(name, others)
 	}
-	return s.reportUnread(name, unread)
+	var gaps []string
+	for _, unknown := range others {
+		if gap := s.passOver(unknown); gap != "" {
+			gaps = append(gaps, gap)
+		}
+	}
+	return s.reportUnread(name, gaps)
 }
 
-// reportUnread gives a witness that shows nothing but a gap, for the files in a folder that hold calls in an unknown
-// format.
-func (s *session) reportUnread(folder string, names []string) error {
-	if len(names) == 0 {
+// noLogIn stands for all the files of a folder or ZIP, by the one of which it is known what to do, if any.
+func noLogIn(name string, others []*unknownFormat) error {
+	none := &unknownFormat{name: name, cause: "no file in it is one"}
+	for _, unknown := range others {
+		if unknown.sealed {
+			return unknown
+		}
+		none.hasCalls, none.isWanted = none.hasCalls || unknown.hasCalls, none.isWanted || unknown.isWanted
+	}
+	for _, unknown := range slices.Backward(others) {
+		if unknown.next != "" {
+			return unknown
+		}
+	}
+	return none
+}
+
+// reportUnread gives a witness that shows nothing but the gaps that a folder's other files leave.
+func (s *session) reportUnread(folder string, gaps []string) error {
+	if len(gaps) == 0 {
 		return nil
 	}
 	l := newLog("unknown", "")
 	l.Origin, l.Shows = filepath.Base(folder), evidence.Shows{}
-	for _, name := range names {
-		l.gap(name + " seems to hold calls, in a format that canary cannot read")
+	for _, gap := range gaps {
+		l.gap(gap)
 	}
 	return s.deliver(l)
 }
@@ -257,11 +303,15 @@ func (s *session) zip(f file, r io.ReaderAt) error {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return fmt.Errorf("%s is a damaged or incomplete ZIP (%w); download it again", f.path, err)
 	}
-	var files []file
+	var l listing
 	var expanded int64
 	err = fs.WalkDir(archive, ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() || !mayBeLog(name) {
+		if err != nil || d.IsDir() || isInOtherFolder(name) {
 			return err
+		}
+		if !mayBeLog(path.Base(name)) {
+			l.others = append(l.others, unopened(name))
+			return nil
 		}
 		info, err := d.Info()
 		if err != nil {
@@ -274,13 +324,13 @@ func (s *session) zip(f file, r io.ReaderAt) error {
 				"if you trust it, unpack it and name the folder"
 			return fmt.Errorf(message, maxExpansion)
 		}
-		files = append(files, file{archive: archive, path: name, size: info.Size()})
+		l.files = append(l.files, file{archive: archive, path: name, size: info.Size()})
 		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", f.path, err)
 	}
-	return s.container(f.path, files)
+	return s.container(f.path, l)
 }
 
 // metered reports progress through a file on disk.

@@ -35,6 +35,10 @@ type Options struct {
 	Progress func(done, total int64)
 	// Wanted lets one conversation of an account's export be passed over unparsed. It must not keep raw.
 	Wanted func(raw []byte) bool
+	// Takes is offered each file in a folder, and reports whether the caller deals with it.
+	Takes func(path string) bool
+	// PassedOver is told of each other file in a folder or ZIP that is not read.
+	PassedOver func(PassedOver)
 }
 
 // Read calls each with every conversation in a file, ZIP or folder, whose other files are passed over.

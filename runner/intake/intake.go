@@ -11,10 +11,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/ingest"
+	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/words"
 	"github.com/canary/canary/plant"
 )
@@ -22,13 +24,16 @@ import (
 // Batch gathers evidence from several files, and remembers the trials that it bears on.
 type Batch struct {
 	g *Gatherer
-	// only, if set, is the trial that the person says the evidence is of.
+	// only, if set, is the trial that the person says the evidence is of. A log that names another goes to that.
 	only    *evidence.Trial
 	touched map[string]bool
 	// matched counts the conversations that belong to a trial, and known those among them that were stored before.
 	matched, known int
 	// unsaved are the conversations that Log has read and is about to store together.
 	unsaved []Addition
+	// passedOver names the files of a folder or ZIP that are no logs.
+	passedOver []string
+	hasRead    bool
 }
 
 // Batch starts to gather evidence on one trial or, if only is nil, on whichever it turns out to be of.
@@ -39,8 +44,19 @@ func (g *Gatherer) Batch(only *evidence.Trial) *Batch {
 // Trials are the ids of those that have been given evidence.
 func (b *Batch) Trials() []string { return slices.Sorted(maps.Keys(b.touched)) }
 
-// Summary says what matched.
+// HasRead reports whether Log has got through any file, so that there is something to sum up.
+func (b *Batch) HasRead() bool { return b.hasRead }
+
+// Summary says what matched, and what was passed over.
 func (b *Batch) Summary() string {
+	if len(b.passedOver) == 0 {
+		return b.matches()
+	}
+	return fmt.Sprintf("%s Passed over %s with no log: %s.",
+		b.matches(), words.Count(len(b.passedOver), "file"), words.First(5, b.passedOver, safe.Line))
+}
+
+func (b *Batch) matches() string {
 	conversations := words.Count(b.matched, "conversation")
 	switch {
 	case b.matched == 0:
@@ -53,9 +69,18 @@ func (b *Batch) Summary() string {
 
 // Log reads a file, ZIP or folder. Nothing of a conversation that belongs to no trial is kept.
 func (b *Batch) Log(ctx context.Context, path string, o ingest.Options) error {
-	unread := b.read(ctx, path, o)
+	var unread []error
+	o.PassedOver = func(file ingest.PassedOver) {
+		if file.Unread != nil {
+			unread = append(unread, file.Unread)
+		} else {
+			b.passedOver = append(b.passedOver, filepath.Base(file.Name))
+		}
+	}
+	err := b.read(ctx, path, o)
+	b.hasRead = b.hasRead || err == nil
 	// What came before a fault in the file is evidence all the same.
-	return errors.Join(unread, b.save(ctx))
+	return errors.Join(err, errors.Join(unread...), b.save(ctx))
 }
 
 func (b *Batch) read(ctx context.Context, path string, o ingest.Options) error {
@@ -76,9 +101,7 @@ func (b *Batch) read(ctx context.Context, path string, o ingest.Options) error {
 			unnamed = &t
 		}
 		for _, log := range logs {
-			if b.only == nil || log.Trial.ID == b.only.ID {
-				err = errors.Join(err, b.addLog(ctx, log))
-			}
+			err = errors.Join(err, b.addLog(ctx, log))
 		}
 		return err
 	})
