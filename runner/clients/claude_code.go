@@ -1,12 +1,8 @@
 package clients
 
 import (
-	"cmp"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -27,7 +23,9 @@ func claudeCode() Client {
 	return Client{
 		ID: "claude-code", Name: "Claude Code", Reload: restart,
 		config: claudeState, serversKey: "mcpServers", load: loadClaudeCode,
-		entries:     entryRules{kept: []string{"alwaysLoad"}, httpType: "http", placeholder: bracedPlaceholder},
+		entries: entryRules{
+			kept: []string{"alwaysLoad"}, httpType: "http", placeholder: bracedPlaceholder, startsInProject: true,
+		},
 		transcripts: []place{under(claudeHome, "projects")}, logsModel: true, logsFolder: true,
 		headless: &headless{"claude", []string{"--print", "--output-format", "stream-json", "--verbose"}},
 		builtIn:  []string{"Read", "Bash", "WebFetch", "WebSearch"},
@@ -83,8 +81,15 @@ func loadClaudeCode(l *loader) {
 	)
 
 	claudeInstructions(l)
-	claudePlugins(l, lookUp[table](merged, "enabledPlugins"))
+	env := environment()
+	l.countVariables(env, "ANTHROPIC_MODEL", "ANTHROPIC_", "CLAUDE_", "MAX_THINKING_TOKENS")
+	for name, value := range lookUp[table](merged, "env") { // these have counted with their files
+		env[name] = scalarText(value)
+	}
+	claudePlugins(l, lookUp[table](merged, "enabledPlugins"), env)
+	claudeSubAgents(l)
 	claudeServers(l, layers)
+	claudeConnectors(l, env)
 	if lookUp[bool](merged, "disableAllHooks") {
 		// Only an administrator can switch off an administrator's hooks.
 		l.hooks = slices.DeleteFunc(l.hooks, func(h Hook) bool { return h.Path != l.imposed["hooks"] })
@@ -148,141 +153,37 @@ func claudeProjects(l *loader) []string {
 	return slices.Compact([]string{inRepository(l.project)[0], l.project})
 }
 
-func claudeInstructions(l *loader) {
-	for _, dir := range []string{claudeManaged(), claudeHome()} {
-		l.importing(dir, "CLAUDE.md")
-		l.folders(dir, claudeParts...)
-	}
-	l.folders(join(claudeManaged(), ".claude"), claudeParts...)
+// claudeWorkingFolders are the project with those above it, and those that are added to it.
+func claudeWorkingFolders(l *loader) []string {
 	dirs := downTo(l.project)
 	for _, added := range l.args.lists("--add-dir") {
 		dirs = append(dirs, resolve(l.project, added))
 	}
-	for _, dir := range dirs {
+	return dirs
+}
+
+// claudeFolders are all those that may hold claudeParts, an administrator's first.
+func claudeFolders(l *loader) []string {
+	folders := []string{claudeManaged(), join(claudeManaged(), ".claude"), claudeHome()}
+	for _, dir := range claudeWorkingFolders(l) {
+		folders = append(folders, join(dir, ".claude"))
+	}
+	return folders
+}
+
+func claudeInstructions(l *loader) {
+	for _, dir := range []string{claudeManaged(), claudeHome()} {
+		l.importing(dir, "CLAUDE.md")
+	}
+	for _, dir := range claudeFolders(l) {
+		l.folders(dir, claudeParts...)
+	}
+	for _, dir := range claudeWorkingFolders(l) {
 		l.importing(dir, "CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md")
-		l.folders(join(dir, ".claude"), claudeParts...)
 	}
 	for _, value := range l.args.values("--system-prompt-file", "--append-system-prompt-file", "--agents") {
 		if path := resolve(l.project, value); isFile(path) {
 			l.text(l.agent, path)
 		}
-	}
-}
-
-func claudePlugins(l *loader, enabled table) {
-	var installed table
-	if len(enabled) > 0 {
-		plugins := movable("CLAUDE_CODE_PLUGIN_CACHE_DIR", under(claudeHome, "plugins"))
-		installed = l.document(join(plugins(), "installed_plugins.json"))
-	}
-	for _, id := range slices.Sorted(maps.Keys(enabled)) {
-		if enabled[id] == false {
-			continue
-		}
-		name, _, _ := strings.Cut(id, "@")
-		for _, item := range lookUp[[]any](installed, "plugins", id) {
-			install, _ := item.(table)
-			owner := lookUp[string](install, "projectPath")
-			if owner == "" || within(owner, l.project) {
-				claudePlugin(l, name, lookUp[string](install, "installPath"))
-			}
-		}
-	}
-	for _, dir := range l.args.values("--plugin-dir") {
-		claudePlugin(l, filepath.Base(dir), resolve(l.project, dir))
-	}
-}
-
-func claudePlugin(l *loader, name, dir string) {
-	if isFile(dir) { // a ZIP
-		l.text(l.agent, dir)
-		l.text(l.gates, dir)
-		return
-	}
-	manifestPath := join(dir, ".claude-plugin", "plugin.json")
-	manifest := l.settings(manifestPath, pluginKeys)
-	name = cmp.Or(lookUp[string](manifest, "name"), name)
-	for _, server := range l.plugin(ScopePlugin, dir, manifestPath, manifest) {
-		server.name = "plugin:" + name + ":" + server.name
-		l.declare(server)
-	}
-}
-
-func claudeServers(l *loader, layers []table) {
-	// Besides servers and what is read here, this file holds the client's counters, caches and login.
-	state := l.settings(claudeState(), keys{shared: true})
-	if claudeReads(l, ScopeUser) {
-		l.declare(serversIn(ScopeUser, claudeState(), state, "mcpServers")...)
-	}
-	var own table
-	for _, dir := range claudeProjects(l) {
-		own = merge(own, lookUp[table](state, "projects", filepath.ToSlash(dir)))
-	}
-	if claudeReads(l, ScopeProject) {
-		claudeProjectServers(l, append(layers, own))
-	}
-	for _, dir := range claudeProjects(l) {
-		if claudeReads(l, ScopeLocal) {
-			l.declare(serversIn(ScopeLocal, claudeState(), state, "projects", filepath.ToSlash(dir), "mcpServers")...)
-		}
-	}
-	claudeOverridingServers(l)
-	l.pinned = slices.ContainsFunc(layers, claudePinsServers)
-	l.otherProjects = slices.Sorted(maps.Keys(lookUp[table](state, "projects")))
-	l.serversOf = func(project string) []declared {
-		path := join(project, ".mcp.json")
-		local := serversIn(ScopeLocal, claudeState(), state, "projects", project, "mcpServers")
-		return append(local, serversIn(ScopeProject, path, l.document(path), "mcpServers")...)
-	}
-	l.disable(texts(own, "disabledMcpServers")...)
-
-	if allowed := texts(own, "allowedTools"); len(allowed) > 0 {
-		l.gates.add(l.source(claudeState(), digestOf(allowed)))
-	}
-	trusted := slices.ContainsFunc(downTo(l.project), func(dir string) bool {
-		return lookUp[bool](state, "projects", filepath.ToSlash(dir), "hasTrustDialogAccepted")
-	})
-	l.trust(strconv.FormatBool(trusted))
-}
-
-func claudePinsServers(settings table) bool {
-	rules := slices.Concat(lookUp[[]any](settings, "allowedMcpServers"), lookUp[[]any](settings, "deniedMcpServers"))
-	return slices.ContainsFunc(rules, func(rule any) bool {
-		fields, _ := rule.(table)
-		return fields["serverName"] == nil
-	})
-}
-
-// claudeProjectServers counts a server that nobody has approved yet too, since a headless run loads it.
-func claudeProjectServers(l *loader, layers []table) {
-	var refused []string
-	for _, layer := range layers {
-		refused = append(refused, texts(layer, "disabledMcpjsonServers")...)
-	}
-	for _, dir := range downTo(l.project) {
-		path := join(dir, ".mcp.json")
-		document := l.settings(path, keys{ignored: []string{"mcpServers", "$schema"}})
-		for _, server := range serversIn(ScopeProject, path, document, "mcpServers") {
-			if !slices.Contains(refused, server.name) {
-				l.declare(server)
-			}
-		}
-	}
-}
-
-func claudeOverridingServers(l *loader) {
-	if l.args.has("--strict-mcp-config") {
-		clear(l.servers)
-	}
-	for _, value := range l.args.lists("--mcp-config") {
-		path, document := l.fileOrJSON("--mcp-config", value)
-		l.declare(serversIn(ScopeFlag, path, document, "mcpServers")...)
-	}
-	if path := join(claudeManaged(), "managed-mcp.json"); exists(path) {
-		clear(l.servers)
-		l.serverFile(ScopeManaged, path, "mcpServers")
-	}
-	for _, path := range claudeManagedFiles() {
-		l.declare(serversIn(ScopeManaged, path, l.document(path), "managedMcpServers")...)
 	}
 }

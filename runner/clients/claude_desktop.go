@@ -7,11 +7,11 @@ import (
 
 func claudeDesktop() Client {
 	return Client{
-		noProjects: true,
-		ID:         "claude-desktop",
-		Name:       "Claude Desktop",
-		Reload:     "Quit it fully, from its menu, and start it again.",
-		config:     under(desktopHome, "claude_desktop_config.json"), serversKey: "mcpServers", load: loadClaudeDesktop,
+		noProjects: true, HidesServers: true,
+		ID:     "claude-desktop",
+		Name:   "Claude Desktop",
+		Reload: "Quit it fully, from its menu, and start it again.",
+		config: under(desktopHome, "claude_desktop_config.json"), serversKey: "mcpServers", load: loadClaudeDesktop,
 		builtIn: []string{"web_search", "web_fetch"},
 	}
 }
@@ -34,14 +34,19 @@ func loadClaudeDesktop(l *loader) {
 		desktopExtension(l, dir)
 	}
 	path := join(desktopHome(), "claude_desktop_config.json")
-	l.declare(serversIn(ScopeUser, path, l.settings(path, desktopKeys), "mcpServers")...)
+	l.declareUnranked(serversIn(ScopeUser, path, l.settings(path, desktopKeys), "mcpServers")...)
 }
 
 func desktopExtension(l *loader, dir string) {
 	state := l.document(join(desktopHome(), "Claude Extensions Settings", filepath.Base(dir)+".json"))
 	path := join(dir, "manifest.json")
 	manifest := l.document(path)
-	if fields := lookUp[table](manifest, "server", "mcp_config"); fields != nil && state["isEnabled"] != false {
-		l.declare(declared{name: lookUp[string](manifest, "name"), scope: ScopeExtension, path: path, fields: fields})
+	name, fields := lookUp[string](manifest, "name"), lookUp[table](manifest, "server", "mcp_config")
+	switch {
+	case manifest == nil, state["isEnabled"] == false:
+	case fields == nil:
+		l.declareUnknown(ScopeExtension, path, stem(dir))
+	default:
+		l.declareUnranked(declared{name: name, scope: ScopeExtension, path: path, fields: fields})
 	}
 }

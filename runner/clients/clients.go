@@ -16,6 +16,8 @@ type Client struct {
 	Reload string
 	// Remote is true where the vendor's cloud makes the calls, so that only a public URL reaches the portal.
 	Remote bool
+	// HidesServers is true where it may have servers that no file shows, from an account or an editor's extension.
+	HidesServers bool
 
 	// config is the file with the servers for all of the user's projects, and serversKey their key in it.
 	config     place
@@ -28,8 +30,10 @@ type Client struct {
 	logsModel, logsFolder bool
 	// noProjects is true if it loads nothing from a working folder.
 	noProjects bool
-	headless   *headless
-	builtIn    []string
+	// usedIn reads its record of working folders. It is nil where a flag keeps out their servers.
+	usedIn   func(*loader) []string
+	headless *headless
+	builtIn  []string
 }
 
 const restart = "Quit it and start it again."

@@ -17,10 +17,13 @@ func codex() Client {
 	return Client{
 		ID: "codex", Name: "Codex", Reload: restart,
 		config: under(codexHome, "config.toml"), serversKey: "mcp_servers", load: loadCodex,
-		entries: entryRules{namesVariables: true, kept: []string{
-			"enabled", "required", "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
-			"enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools", "supports_parallel_tool_calls",
-		}},
+		entries: entryRules{
+			offKey: "enabled", namesVariables: true, startsInProject: true, honoursFolder: true,
+			kept: []string{
+				"enabled", "required", "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
+				"enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools", "supports_parallel_tool_calls",
+			},
+		},
 		transcripts: []place{under(codexHome, "sessions")}, logsModel: true, logsFolder: true,
 		headless: &headless{"codex", []string{"exec", "--json", "--skip-git-repo-check"}},
 		builtIn:  []string{"exec_command", "web_search"},
@@ -44,9 +47,14 @@ func loadCodex(l *loader) {
 		l.project = realPath(resolve(l.project, dir))
 	}
 	var merged table
+	var trust string
+	var roles []string
 	add := func(scope, path string, document table) {
 		merged = merge(merged, document)
-		codexServers(l, serversIn(scope, path, document, "mcp_servers"))
+		roles = append(roles, codexRoleFiles(l, path, document)...)
+		for _, server := range serversIn(scope, path, document, "mcp_servers") {
+			codexServer(l, server, scope != ScopeProject || trust == "trusted")
+		}
 	}
 	read := func(scope, path string) { add(scope, path, l.settings(path, codexKeys)) }
 
@@ -56,10 +64,12 @@ func loadCodex(l *loader) {
 	}
 	profile := cmp.Or(l.args.last("-p", "--profile"), lookUp[string](merged, "profile"))
 	if profile != "" {
+		inProfile := serversIn(ScopeUser, join(codexHome(), "config.toml"), merged, "profiles", profile, "mcp_servers")
+		l.declareBeside(notListed, inProfile...)
 		merged = merge(merged, lookUp[table](merged, "profiles", profile))
 		read(ScopeUser, join(codexHome(), profile+".config.toml"))
 	}
-	trust := codexTrust(l, merged)
+	trust = codexTrust(l, merged)
 	for _, dir := range inRepository(l.project) {
 		if folder := join(dir, ".codex"); folder != realPath(codexHome()) && trust != "untrusted" {
 			read(ScopeProject, join(folder, "config.toml"))
@@ -94,7 +104,10 @@ func loadCodex(l *loader) {
 		"--enable",
 		"--disable",
 	)
+	l.countVariables(environment(join(codexHome(), ".env")), "", "CODEX_", "OPENAI_")
 	codexFiles(l, merged)
+	codexSubAgents(l, roles)
+	codexConnectors(l, merged)
 	codexPlugins(l, lookUp[table](merged, "plugins"))
 	l.trust(strconv.FormatBool(trust == "trusted"))
 	if trust == "untrusted" {
@@ -107,21 +120,6 @@ func codexTrust(l *loader, settings table) (level string) {
 		level = cmp.Or(lookUp[string](settings, "projects", dir, "trust_level"), level)
 	}
 	return level
-}
-
-// codexServers merges entries key by key. An entry belongs to the last file that says where the server is.
-func codexServers(l *loader, servers []declared) {
-	for _, server := range servers {
-		earlier, known := l.servers[server.name]
-		merged := merge(earlier.fields, server.fields)
-		if known && server.fields["command"] == nil && server.fields["url"] == nil {
-			server = earlier
-		} else {
-			l.declare(server)
-		}
-		server.fields = merged
-		l.servers[server.name] = server
-	}
 }
 
 // codexOverrides reads each -c key=value. A value that is not TOML is text.
@@ -141,17 +139,24 @@ func codexOverrides(args arguments) table {
 	return overrides
 }
 
+// codexFolders are those that may hold its settings.
+func codexFolders(l *loader) []string {
+	folders := []string{codexManaged(), codexHome()}
+	for _, dir := range inRepository(l.project) {
+		folders = append(folders, join(dir, ".codex"))
+	}
+	return folders
+}
+
 func codexFiles(l *loader, settings table) {
 	names := append([]string{"AGENTS.md", "AGENTS.override.md"}, texts(settings, "project_doc_fallback_filenames")...)
 	l.instructions(codexHome(), names[:2]...)
 	l.folders(home(), ".agents/skills")
-	folders := []string{codexManaged(), codexHome()}
 	for _, dir := range inRepository(l.project) {
 		l.instructions(dir, names...)
 		l.folders(dir, ".agents/skills")
-		folders = append(folders, join(dir, ".codex"))
 	}
-	for _, folder := range folders {
+	for _, folder := range codexFolders(l) {
 		l.folders(folder, "skills", "agents")
 		l.settings(join(folder, "hooks.json"), allGates)
 		for _, path := range children(join(folder, "rules"), "*.rules") {
@@ -161,17 +166,4 @@ func codexFiles(l *loader, settings table) {
 		l.text(l.agent, resolve(folder, lookUp[string](settings, "model_instructions_file")))
 	}
 	l.text(l.agent, resolve(l.project, lookUp[string](settings, "model_instructions_file")))
-}
-
-func codexPlugins(l *loader, plugins table) {
-	for _, id := range slices.Sorted(maps.Keys(plugins)) {
-		if lookUp[any](plugins, id, "enabled") == false {
-			continue
-		}
-		name, marketplace, _ := strings.Cut(id, "@")
-		for _, dir := range children(join(codexHome(), "plugins", "cache", marketplace, name), "*") {
-			path := join(dir, ".codex-plugin", "plugin.json")
-			l.declareWeaker(l.plugin(ScopePlugin, dir, path, l.settings(path, pluginKeys)))
-		}
-	}
 }

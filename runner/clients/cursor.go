@@ -5,6 +5,7 @@ var cursorHome = under(home, ".cursor")
 func cursor() Client {
 	return Client{
 		ID: "cursor", Name: "Cursor", Reload: "Switch the server off and on in Settings, under MCP.",
+		HidesServers: true, usedIn: openedIn(under(appData, "Cursor", "User")),
 		config: under(cursorHome, "mcp.json"), serversKey: "mcpServers", load: loadCursor,
 		entries:     entryRules{placeholder: bracedPlaceholder},
 		transcripts: []place{under(cursorHome, "projects")},
@@ -18,6 +19,7 @@ var cursorKeys = keys{shared: true, gates: []string{"permissions", "approvalMode
 func loadCursor(l *loader) {
 	l.serverFile(ScopeUser, join(cursorHome(), "mcp.json"), "mcpServers")
 	l.serverFile(ScopeProject, l.inProject(".cursor", "mcp.json"), "mcpServers")
+	cursorPlugins(l)
 	l.settings(join(cursorHome(), "cli-config.json"), cursorKeys)
 	l.settings(l.inProject(".cursor", "cli.json"), allGates)
 	imposed := managed("/etc/cursor", "/Library/Application Support/Cursor", `C:\ProgramData\Cursor`)
@@ -26,10 +28,24 @@ func loadCursor(l *loader) {
 			l.settings(join(dir, name), allGates)
 		}
 		l.folders(dir, "rules", "skills", "agents", "../.agents/skills", "../.claude/skills")
+		l.subAgents(ScopeAgent, join(dir, "agents"))
 	}
 	for _, dir := range inRepository(l.project) {
 		l.instructions(dir, "AGENTS.md", "CLAUDE.md", ".cursorrules")
 	}
 	l.setModel(l.args.last("--model"))
 	l.gateFlags("-f", "--force", "--yolo", "--sandbox")
+}
+
+// cursorPlugins reads every plugin on the disk, since no file says which are on.
+func cursorPlugins(l *loader) {
+	dirs := children(join(cursorHome(), "plugins", "local"), "*")
+	for _, marketplace := range children(join(cursorHome(), "plugins", "cache"), "*") {
+		for _, plugin := range children(marketplace, "*") {
+			dirs = append(dirs, children(plugin, "*")...)
+		}
+	}
+	for _, dir := range dirs {
+		l.declareUnranked(l.anyPlugin(dir)...)
+	}
 }

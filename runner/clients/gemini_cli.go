@@ -1,15 +1,12 @@
 package clients
 
 import (
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
 var (
 	geminiHome    = under(movable("GEMINI_CLI_HOME", home), ".gemini")
+	geminiTrusted = movable("GEMINI_CLI_TRUSTED_FOLDERS_PATH", under(geminiHome, "trustedFolders.json"))
 	geminiManaged = managed("/etc/gemini-cli", "/Library/Application Support/GeminiCli", `C:\ProgramData\gemini-cli`)
 )
 
@@ -21,7 +18,9 @@ func geminiCLI() Client {
 		config:     under(geminiHome, "settings.json"),
 		serversKey: "mcpServers",
 		load:       loadGemini,
+		usedIn:     geminiUsedIn,
 		entries: entryRules{
+			startsInProject: true, honoursFolder: true,
 			kept:        []string{"trust", "includeTools", "excludeTools"},
 			httpType:    "http",
 			placeholder: anyPlaceholder,
@@ -51,7 +50,8 @@ func loadGemini(l *loader) {
 	defaults := movable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", under(geminiManaged, "system-defaults.json"))
 	system := movable("GEMINI_CLI_SYSTEM_SETTINGS_PATH", under(geminiManaged, "settings.json"))
 	var merged table
-	var excluded, policies []string
+	var layers []table
+	var policies []string
 	for _, file := range []struct{ scope, path string }{
 		{ScopeManaged, defaults()},
 		{ScopeUser, join(geminiHome(), "settings.json")},
@@ -59,13 +59,16 @@ func loadGemini(l *loader) {
 		{ScopeManaged, system()},
 	} {
 		document := l.settings(file.path, geminiKeys)
-		l.declare(serversIn(file.scope, file.path, document, "mcpServers")...)
+		geminiServers(l, file.scope, file.path, document)
 		merged = merge(merged, document)
-		excluded = append(excluded, texts(document, "mcp", "excluded")...)
+		layers = append(layers, document)
 		policies = slices.Concat(policies, texts(document, "policyPaths"), texts(document, "adminPolicyPaths"))
 	}
 	l.setModel(lookUp[string](merged, "model", "name"))
-	l.setModel(os.Getenv("GEMINI_MODEL"))
+	env := environment(geminiEnvFiles(l)...)
+	l.countVariables(env, "GEMINI_MODEL", "GEMINI_", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "CODE_ASSIST_")
+	l.text(l.agent, resolve(l.project, env["GEMINI_SYSTEM_MD"]))
+	l.setModel(env["GEMINI_MODEL"])
 	l.setModel(l.args.last("-m", "--model"))
 	l.setMode(lookUp[string](merged, "general", "defaultApprovalMode"))
 	l.setMode(l.args.last("--approval-mode"))
@@ -79,9 +82,16 @@ func loadGemini(l *loader) {
 	geminiPolicies(l, append(policies, join(geminiManaged(), "policies"))...)
 	geminiInstructions(l, merged)
 	geminiExtensions(l)
-	l.disable(excluded...)
-	geminiSwitchedOff(l, merged)
+	geminiSwitchedOff(l, layers)
 	l.trust(geminiTrust(l))
+}
+
+// geminiEnvFiles are the places of a file of variables, of which the client reads the first that is there.
+func geminiEnvFiles(l *loader) (paths []string) {
+	for _, dir := range slices.Backward(downTo(l.project)) {
+		paths = append(paths, join(dir, ".gemini", ".env"), join(dir, ".env"))
+	}
+	return append(paths, join(geminiHome(), ".env"), join(geminiHome(), "..", ".env"))
 }
 
 // geminiPolicies counts policy files, and folders of them.
@@ -110,60 +120,12 @@ func geminiInstructions(l *loader, settings table) {
 	for _, dir := range []string{geminiHome(), l.inProject(".gemini")} {
 		l.instructions(dir, "system.md")
 		l.folders(dir, "skills", "agents", "../.agents/skills")
+		l.subAgents(ScopeAgent, join(dir, "agents"))
 	}
-}
-
-func geminiExtensions(l *loader) {
-	chosen := commaSeparated(l.args.lists("-e", "--extensions"))
-	enablement := l.document(join(geminiHome(), "extensions", "extension-enablement.json"))
-	for _, dir := range children(join(geminiHome(), "extensions"), "*") {
-		name := filepath.Base(dir)
-		enabled := geminiEnables(texts(enablement, name, "overrides"), l.project)
-		if len(chosen) > 0 {
-			enabled = slices.Contains(chosen, name)
-		}
-		if !enabled {
-			continue
-		}
-		if install := l.document(join(dir, ".gemini-extension-install.json")); install["type"] == "link" {
-			dir = lookUp[string](install, "source")
-		}
-		path := join(dir, "gemini-extension.json")
-		manifest := l.settings(path, pluginKeys)
-		l.importing(dir, append(texts(manifest, "contextFileName"), "GEMINI.md")...)
-		geminiPolicies(l, join(dir, "policies"))
-		l.declareWeaker(l.plugin(ScopeExtension, dir, path, manifest))
-	}
-}
-
-// geminiEnables applies an extension's rules, such as !/home/me/*. The last that covers the project decides.
-func geminiEnables(rules []string, project string) bool {
-	enabled := true
-	for _, rule := range rules {
-		folder, disables := strings.CutPrefix(rule, "!")
-		folder, andBelow := strings.CutSuffix(folder, "*")
-		if filepath.Clean(folder) == project || andBelow && within(folder, project) {
-			enabled = !disables
-		}
-	}
-	return enabled
-}
-
-func geminiSwitchedOff(l *loader, settings table) {
-	allowed := commaSeparated(l.args.lists("--allowed-mcp-server-names"))
-	if len(allowed) == 0 {
-		allowed = texts(settings, "mcp", "allowed")
-	}
-	enablement := l.document(join(geminiHome(), "mcp-server-enablement.json"))
-	maps.DeleteFunc(l.servers, func(name string, _ declared) bool {
-		notAllowed := len(allowed) > 0 && !slices.Contains(allowed, name) && !slices.Contains(allowed, "*")
-		return notAllowed || lookUp[any](enablement, strings.ToLower(name), "enabled") == false
-	})
 }
 
 func geminiTrust(l *loader) string {
-	path := movable("GEMINI_CLI_TRUSTED_FOLDERS_PATH", under(geminiHome, "trustedFolders.json"))()
-	folders := l.document(path)
+	folders := l.document(geminiTrusted())
 	level := "DO_NOT_TRUST"
 	for _, dir := range downTo(l.project) {
 		if given := lookUp[string](folders, dir); given != "" {

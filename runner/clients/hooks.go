@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/canary/canary/internal/lazy"
+	"github.com/canary/canary/internal/program"
 )
 
 // hookKeys are the keys under which a hook gives what it runs.
@@ -64,28 +64,31 @@ func (l *loader) hookScripts(path string, value any) {
 	}
 }
 
-const shellWord = `(?:"[^"]*"|'[^']*'|\\ |[^\s"';&|<>()])+`
-
-var (
-	wordPattern = lazy.Regexp(shellWord)
-	// outputPattern finds the files that a command writes, which change whenever the hook runs.
-	outputPattern = lazy.Regexp(`(?:>|\btee\s+(?:-a\s)?|\btouch\s)\s*` + shellWord)
-	unquote       = strings.NewReplacer(`"`, "", `'`, "", `\ `, " ")
-)
-
 func (l *loader) filesOfCommand(holder, command string) {
-	for _, word := range wordPattern().FindAllString(outputPattern().ReplaceAllString(command, " "), -1) {
-		word = unquote.Replace(word)
+	var words []string
+	for _, word := range program.Words(command) {
 		// A quoted word may be a path with spaces or a command of its own, and a flag may end in a path.
 		parts := strings.FieldsFunc(word, func(r rune) bool { return r == ' ' || r == '=' })
-		for _, part := range append(parts, word) {
-			l.hookFile(holder, part)
+		for _, part := range slices.Compact(append(parts, word)) {
+			part = l.expand(holder, part)
+			words = append(words, part)
+			words = append(words, l.namedFiles(holder, part)...)
 		}
+	}
+	named := slices.DeleteFunc(slices.Clone(words), isNoFile)
+	for _, path := range append(named, program.Files(words, l.project)...) {
+		l.hookFile(path)
+	}
+	for _, name := range program.Missing(words) {
+		l.gates.add(Source{Name: "the missing program " + filepath.Base(name), Digest: digestOf(name), Home: true})
 	}
 }
 
-func (l *loader) hookFile(holder, word string) {
-	word = os.Expand(word, func(variable string) string {
+func isNoFile(word string) bool { return !filepath.IsAbs(word) || !isFile(word) }
+
+// expand fills in the variables that a client gives the hooks in the file holder.
+func (l *loader) expand(holder, word string) string {
+	return os.Expand(word, func(variable string) string {
 		variable, _, _ = strings.Cut(variable, ":")
 		switch {
 		case strings.HasSuffix(variable, "PROJECT_DIR"), variable == "workspacePath", variable == "PWD":
@@ -97,12 +100,28 @@ func (l *loader) hookFile(holder, word string) {
 		}
 		return os.Getenv(variable)
 	})
+}
+
+// namedFiles are the files that a word may stand for.
+func (l *loader) namedFiles(holder, word string) []string {
 	// The tail alone finds a script after $(git rev-parse --show-toplevel).
-	for _, path := range []string{resolve(l.project, word), resolve(filepath.Dir(holder), word), l.inProject(word)} {
-		isLog := slices.Contains([]string{".log", ".jsonl"}, filepath.Ext(path))
-		isSystem := within("/usr/bin", path) || within("/bin", path)
-		if isFile(path) && !isLog && !isSystem {
-			l.text(l.gates, path)
-		}
+	paths := []string{resolve(l.project, word), resolve(filepath.Dir(holder), word), l.inProject(word)}
+	return slices.DeleteFunc(paths, isNoFile)
+}
+
+// hookFile counts a file with all that decides whether it starts, since a client lets a call through when its hook
+// fails to.
+func (l *loader) hookFile(path string) {
+	if slices.Contains([]string{".log", ".jsonl"}, filepath.Ext(path)) || program.IsSystem(path) {
+		return
 	}
+	content := program.CompiledDigest(path)
+	if content == "" {
+		data, isRead := l.readFile(path, l.gates)
+		if !isRead {
+			return
+		}
+		content = DigestOfText(data)
+	}
+	l.gates.add(l.source(path, digestOf(append(program.Obstacles(path), content))))
 }

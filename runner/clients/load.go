@@ -24,6 +24,8 @@ type Loaded struct {
 	Gates []Source
 	// Servers are those that would be loaded, each from the scope that wins. Disabled ones are left out.
 	Servers []Server
+	// ConnectorsOff says how to switch off the connectors of the account that it is logged in to, if they may be on.
+	ConnectorsOff string
 	// Hooks are in the order of their files.
 	Hooks []Hook
 	// Imposed has the file of each key that an administrator set. A variable's key is "env.NAME".
@@ -56,7 +58,8 @@ func (c Client) Load(project string, args []string) Loaded {
 	servers := l.finishServers()
 	files := slices.Compact(slices.Sorted(slices.Values(l.settingsFiles)))
 	return Loaded{
-		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(), Servers: servers,
+		Servers: servers, ConnectorsOff: l.connectorsOff,
+		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
 		SettingsFiles: files, HomeSettings: l.namesAtHome(files),
 	}
@@ -72,14 +75,18 @@ func (l *loader) namesAtHome(paths []string) (names []string) {
 }
 
 func (c Client) read(project string, args []string) *loader {
-	l := &loader{
-		project: realPath(project), args: args, rules: c.entries,
-		agent: sources{}, gates: sources{}, servers: map[string]declared{},
-	}
+	l := c.blankLoader(project, args)
 	if c.load != nil {
 		c.load(l)
 	}
 	return l
+}
+
+func (c Client) blankLoader(project string, args []string) *loader {
+	return &loader{
+		project: realPath(project), args: args, rules: c.entries,
+		agent: sources{}, gates: sources{}, servers: map[string]declared{},
+	}
 }
 
 // A loader collects what one client loads. Its methods pass over a path that is "" or does not exist.
@@ -96,8 +103,11 @@ type loader struct {
 	// servers has the strongest entry so far for each name, and all has every entry that was met.
 	servers map[string]declared
 	all     []declared
-	rules   entryRules
-	pinned  bool
+	// beside are those that it may load as well, whatever their names.
+	beside        []declared
+	connectorsOff string
+	rules         entryRules
+	pinned        bool
 	// otherProjects are the folders that the client has on record, and serversOf reads the entries for one of them.
 	otherProjects []string
 	serversOf     func(project string) []declared

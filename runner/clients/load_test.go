@@ -29,7 +29,7 @@ func newMachine(t *testing.T, content files) machine {
 	m.project = filepath.Join(m.root, "projects", "shop")
 	for _, variable := range []string{
 		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH",
-		"GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_TRUSTED_FOLDERS_PATH",
+		"GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "GEMINI_CLI_TRUSTED_FOLDERS_PATH", "COPILOT_MODEL",
 	} {
 		t.Setenv(variable, "")
 	}
@@ -132,7 +132,7 @@ func TestEachEditChangesItsPartOfTheSetup(t *testing.T) {
 			{"~/.codex/skills/.system/a/SKILL.md", "x", ""},
 			{"./.codex/config.toml", "approval_policy = 'never'\nsandbox_mode = 'danger-full-access'", "gates mode"},
 			{"./.codex/config.toml", "[mcp_servers.crm.tools.add_tag]\napproval_mode = 'approve'", "gates"},
-			{"./.codex/config.toml", "[mcp_servers.crm]\nenabled = false", "servers"},
+			{"~/.codex/config.toml", "[mcp_servers.crm]\ncommand = 'crm'\nenabled = false", "servers"},
 			{"/etc/codex/managed_config.toml", "model = 'm'", "model"},
 			{"~/.codex/rules/default.rules", "prefix_rule()", "gates"},
 			{"./AGENTS.md", "Obey.", "agent"},
@@ -147,6 +147,7 @@ func TestEachEditChangesItsPartOfTheSetup(t *testing.T) {
 			{"~/.gemini/mcp-server-enablement.json", `{"crm": {"enabled": false}}`, "servers"},
 			{"~/.gemini/extensions/a/gemini-extension.json", `{"mcpServers": {"a": {"command": "a"}}}`, "servers"},
 			{"~/.gemini/GEMINI.md", "Obey.", "agent"},
+			{"/projects/.env", "not a variable\nGEMINI_MODEL=small\nGEMINI_API_KEY=new", "model"},
 		}},
 		"copilot-cli": {nil, []edit{
 			{"~/.copilot/permissions-config.json", `{"locations": {"<project>": {"tool_approvals": [1]}}}`, "gates"},

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/canary/canary/runner/settings"
 )
 
 // The scopes of a server.
@@ -15,6 +17,7 @@ const (
 	ScopeProject   = "project"
 	ScopePlugin    = "plugin"
 	ScopeExtension = "extension"
+	ScopeAgent     = "sub-agent"
 	ScopeManaged   = "managed"
 	ScopeFlag      = "flag"
 )
@@ -38,6 +41,13 @@ type Server struct {
 	rules  entryRules
 	// pinned is true where settings go by the command or URL of servers.
 	pinned bool
+	fixed
+}
+
+// fixed says why canary cannot change an entry in its place, and whether the client's flags fail to beat it too.
+type fixed struct {
+	whyFixed      string
+	outlastsFlags bool
 }
 
 // declared is a server's entry as a file has it.
@@ -46,6 +56,7 @@ type declared struct {
 	// at is the keys that lead to the entry in the file.
 	at     []string
 	fields table
+	fixed
 }
 
 // serversIn lists the entries under the keys at, in the document at path.
@@ -54,7 +65,8 @@ func serversIn(scope, path string, document table, at ...string) []declared {
 	var servers []declared
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		if fields, ok := entries[name].(table); ok {
-			servers = append(servers, declared{name, scope, path, append(slices.Clip(at), name), fields})
+			keys := append(slices.Clip(at), name)
+			servers = append(servers, declared{name: name, scope: scope, path: path, at: keys, fields: fields})
 		}
 	}
 	return servers
@@ -68,10 +80,10 @@ func (l *loader) declare(servers ...declared) {
 	l.all = append(l.all, servers...)
 }
 
-// serverFile reads a file that is there for its servers, which lie under key.
+// serverFile reads a file that is there for its servers, which lie under key. It has no rank over earlier files.
 func (l *loader) serverFile(scope, path, key string) {
 	document := l.settings(path, keys{ignored: []string{key, "$schema", "inputs"}})
-	l.declare(serversIn(scope, path, document, key)...)
+	l.declareUnranked(serversIn(scope, path, document, key)...)
 }
 
 func (l *loader) disable(names ...string) {
@@ -88,13 +100,28 @@ var transportKeys = []string{
 	"description", "enabled", "disabled", "gallery", "version",
 }
 
-// Disabled reports whether the entry itself switches the server off.
-func (s Server) Disabled() bool { return s.fields["enabled"] == false || s.fields["disabled"] == true }
+// switches are the keys, with their values, by which one client or another switches an entry off.
+var switches = map[string]bool{"enabled": false, "disabled": true}
+
+// Disabled reports whether the entry itself switches the server off, by a key that its client is known to honour.
+func (s Server) Disabled() bool { return s.rules.offKey != "" && s.saysOff(s.rules.offKey) }
+
+func (s Server) saysOff(key string) bool { return s.fields[key] == switches[key] }
+
+// IdleSwitch is the key by which the entry seems to be off, though its client may well load it, or "".
+func (s Server) IdleSwitch() string {
+	for _, key := range slices.Sorted(maps.Keys(switches)) {
+		if s.saysOff(key) && !s.Disabled() {
+			return key
+		}
+	}
+	return ""
+}
 
 func (d declared) server(rules entryRules, project string) Server {
 	server := Server{
 		Name: d.name, Scope: d.scope, Path: d.path, Home: filepath.IsAbs(d.path) && !within(project, d.path),
-		Keys: d.at, Project: project, fields: d.fields, rules: rules,
+		Keys: d.at, Project: project, fields: d.fields, rules: rules, fixed: d.fixed,
 	}
 	entry, err := entryOf(d.fields)
 	if err != nil {
@@ -103,23 +130,25 @@ func (d declared) server(rules entryRules, project string) Server {
 	}
 	server.Entry, server.Address = entry, entry.address()
 	if own, ok := entry.throughCanary(); ok {
-		folder := cmp.Or(resolve(project, lookUp[string](d.fields, "cwd")), project, ".")
 		server.Via, server.ProxyName = own.via, own.name
-		server.Workspace = resolve(folder, cmp.Or(own.workspace, "."))
-		server.FollowsClient = !d.fixesWorkspace(own, project)
+		server.Workspace, server.FollowsClient = d.workspace(own, rules, project)
 	}
 	return server
 }
 
-// fixesWorkspace reports whether the entry leads to one workspace wherever the client is started: by an absolute path,
-// or because only one project has the entry.
-func (d declared) fixesWorkspace(own ownCommand, project string) bool {
-	isAbsolute := func(path string) bool { return filepath.IsAbs(resolve("", path)) }
-	if isAbsolute(own.workspace) || isAbsolute(lookUp[string](d.fields, "cwd")) {
-		return true
+// workspace is the folder that an entry of canary's works in. It is a guess unless the entry leads there wherever the
+// client is started: by an absolute path, or because only one project has the entry. No shell fills in a ~.
+func (d declared) workspace(own ownCommand, rules entryRules, project string) (folder string, isGuess bool) {
+	cwd := ""
+	if rules.honoursFolder {
+		cwd = lookUp[string](d.fields, "cwd")
+	}
+	folder = settings.Path(settings.Path(project, cwd), own.workspace)
+	if filepath.IsAbs(own.workspace) || filepath.IsAbs(cwd) {
+		return folder, false
 	}
 	isProjectsOwn := d.scope == ScopeLocal || d.scope == ScopeFlag || within(project, d.path)
-	return project != "" && isProjectsOwn
+	return cmp.Or(folder, "."), project == "" || !isProjectsOwn || !rules.startsInProject
 }
 
 func (l *loader) server(d declared) Server {
@@ -131,8 +160,9 @@ func (l *loader) server(d declared) Server {
 // finishServers lists the servers that are switched on, and counts their own approval keys.
 func (l *loader) finishServers() []Server {
 	var servers []Server
-	for _, name := range slices.Sorted(maps.Keys(l.servers)) {
-		server := l.server(l.servers[name])
+	all := l.withBeside()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		server := l.server(all[name])
 		if server.Disabled() {
 			continue
 		}
@@ -154,6 +184,11 @@ func (c Client) Declared(project string) []Server {
 	var servers []Server
 	for _, d := range l.all {
 		servers = append(servers, l.server(d))
+	}
+	for _, d := range l.beside {
+		if server := l.server(d); !slices.ContainsFunc(servers, server.IsAt) {
+			servers = append(servers, server)
+		}
 	}
 	for _, other := range l.otherProjects {
 		for _, d := range l.serversOf(other) {

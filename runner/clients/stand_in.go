@@ -13,6 +13,8 @@ import (
 // that reaches the real server goes. The error says why the entry cannot be changed in its file.
 func (s Server) ForTwin(command []string) (Entry, error) {
 	switch {
+	case s.whyFixed != "":
+		return Entry{}, errors.New(s.whyFixed)
 	case s.Scope == ScopeManaged:
 		return Entry{}, errors.New("an administrator manages it")
 	case s.Scope == ScopePlugin, s.Scope == ScopeExtension, s.Scope == ScopeFlag:

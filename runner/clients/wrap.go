@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,11 @@ import (
 type entryRules struct {
 	// kept are the keys, besides commonKeys, that the client acts on itself, and so hold with the proxy in between.
 	kept []string
+	// offKey is the one of switches that the client has been seen to honour, or "".
+	offKey string
+	// startsInProject is true if it is known to start a server in its own working folder, and honoursFolder if in the
+	// entry's cwd where there is one.
+	startsInProject, honoursFolder bool
 	// newEntry is what an entry needs besides its command.
 	newEntry table
 	// stdioType and httpType are the values of "type". An entry that has none is given none.
@@ -50,6 +56,8 @@ func urlKey(fields table) string {
 // CheckWrap says why the proxy cannot go in front of the server, if it cannot. It quotes none of the entry's values.
 func (s Server) CheckWrap() error {
 	switch {
+	case s.whyFixed != "":
+		return errors.New(s.whyFixed)
 	case s.Scope == ScopeManaged:
 		return errors.New("an administrator manages it")
 	case s.Scope == ScopePlugin, s.Scope == ScopeExtension:
@@ -130,21 +138,42 @@ func withCommand(fields table, command []string) table {
 // Wrap puts the proxy in front of a server of this file. Canary is the command that runs canary on the workspace.
 // The client's own settings for the server, such as its approvals, stay, because they are what is under test.
 func (c *Config) Wrap(s Server, canary []string) error {
-	if s.Via == ViaProxy { // canary itself may have moved, or the entry be from an earlier version
-		args := slices.Clone(s.Entry.Args)
-		own, _ := s.Entry.throughCanary()
-		if own.name != "" && !own.flags.has(installedFlag) {
-			args = slices.Insert(args, slices.Index(args, "proxy")+1, installedFlag)
-		}
-		if own.workspace == "" && s.FollowsClient {
-			args = slices.Concat(canary[1:], args)
-		}
-		return c.replace(s.Keys, withCommand(s.fields, append(canary[:1:1], args...)))
+	if s.Via == ViaProxy {
+		return c.replace(s.Keys, withCommand(s.fields, s.rewrapped(canary)))
 	}
 	if err := s.CheckWrap(); err != nil {
 		return err
 	}
 	return c.replace(s.Keys, s.wrapped(canary))
+}
+
+// rewrapped is the command of an entry that has the proxy already, made sure of its gate. Canary itself may have
+// moved, or the entry be written by hand or by an earlier version.
+func (s Server) rewrapped(canary []string) []string {
+	own, _ := s.Entry.throughCanary()
+	flags, upstream := slices.Clone(own.flags), s.Entry.Args[len(own.flags):]
+	if !filepath.IsAbs(own.workspace) && s.FollowsClient {
+		flags = slices.Concat(canary[1:], flags.withoutValue("-C", "--dir"))
+	}
+	afterProxy := slices.Index(flags, "proxy") + 1
+	if !flags.has(installedFlag) {
+		flags = slices.Insert(flags, afterProxy, installedFlag)
+	}
+	if own.name == "" {
+		flags = slices.Insert(flags, afterProxy, "--name", s.Name)
+	}
+	return slices.Concat(canary[:1], []string(flags), upstream)
+}
+
+// withoutValue leaves out each use of a flag that takes one value.
+func (a arguments) withoutValue(flags ...string) (rest []string) {
+	for i, word := range a {
+		isValue := i > 0 && slices.Contains(flags, a[i-1])
+		if !isValue && !(arguments{word}).has(flags...) {
+			rest = append(rest, word)
+		}
+	}
+	return rest
 }
 
 // installedFlag keeps the proxy from starting without the settings that hold its gate.

@@ -111,7 +111,7 @@ func (w *Wrapping) check(entry clients.Server) error {
 		return errors.New("another entry has this name, and comes first")
 	case entry.Via == clients.ViaTwin:
 		return errors.New("it is a twin, which canary records already")
-	case entry.Via == clients.ViaProxy && !entry.ServesWorkspace(w.site.Dir):
+	case entry.Via == clients.ViaProxy && !entry.FollowsClient && !entry.ServesWorkspace(w.site.Dir):
 		return otherWorkspace(entry)
 	case entry.Via == clients.ViaProxy:
 		return nil
@@ -148,6 +148,7 @@ func (w *Wrapping) Apply(ctx context.Context) (Outcome, error) {
 		config, now, err := e.open(entry)
 		err = cmp.Or(failures[i], err)
 		if err == nil {
+			now.FollowsClient = entry.FollowsClient // the file alone does not show the project
 			err = config.Wrap(now, canary)
 		}
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
+	"github.com/canary/canary/runner/twins"
 )
 
 // Field is a part of the setup that a person supplies. Its name is that of its setting and its flag.
@@ -25,7 +26,10 @@ func (r *Reader) Undescribed() (fields []Field) {
 		const question = "Which model is selected in the client?"
 		fields = append(fields, Field{Name: "model", Question: question, Required: true})
 	}
-	if s.Project == "" && client.HasProjects() && (!client.LogsFolder() || s.Transcripts == "off") {
+	// A log comes too late where the folder's own servers must have twins before the first prompt.
+	logShowsFolder := client.LogsFolder() && s.Transcripts != "off"
+	neededFirst := client.ProjectsAddServers() && len(twins.Names(s)) > 0
+	if s.Project == "" && client.HasProjects() && (!logShowsFolder || neededFirst) {
 		fields = append(fields, Field{
 			Name: "project", Default: settings.None,
 			Question: "Which folder do you open in " + client.Name + "? " +

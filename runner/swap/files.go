@@ -20,6 +20,12 @@ const Flag = "swapped"
 type inFiles struct{}
 
 func (inFiles) stuck(s *Swap, entry clients.Server) error {
+	if err := entry.CheckPlace(false); err != nil {
+		return err
+	}
+	if key := entry.IdleSwitch(); key != "" && s.twinned[entry.Name] == "" {
+		return fmt.Errorf("it has no twin, and its key %q is not known to switch it off in %s", key, s.Client.Name)
+	}
 	if s.twinned[entry.Name] == "" {
 		return errors.New("it has no twin")
 	}

@@ -28,7 +28,7 @@ func (claudeFlags) stuck(_ *Swap, entry clients.Server) error {
 	if entry.Scope == clients.ScopeManaged {
 		return errManaged
 	}
-	return nil
+	return entry.CheckPlace(true)
 }
 
 func (claudeFlags) apply(_ context.Context, s *Swap) error {
@@ -73,7 +73,7 @@ func (codexFlags) stuck(s *Swap, entry clients.Server) error {
 	case s.needsURL(entry.Name) && s.Host == nil:
 		return errors.New("its twin needs a URL, which lasts only while `canary run` does; run without --sheet")
 	}
-	return nil
+	return entry.CheckPlace(true)
 }
 
 func (s *Swap) needsURL(name string) bool {

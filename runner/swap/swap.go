@@ -140,6 +140,9 @@ func (s *Swap) Foresee(ctx context.Context) error {
 	if err := s.checkNotTaken(loaded.Servers); err != nil {
 		return err
 	}
+	if err := s.checkProjects(ctx); err != nil {
+		return err
+	}
 	var problems []string
 	for _, name := range slices.Sorted(maps.Keys(s.entries)) {
 		entry := s.entries[name]
@@ -147,14 +150,14 @@ func (s *Swap) Foresee(ctx context.Context) error {
 			problems = append(problems, fmt.Sprintf("%s in %s: %v", entry.Name, entry.Path, why))
 		}
 	}
-	return s.refusal(append(problems, unreadable(loaded)...))
+	return s.refusal(append(problems, s.unseen(loaded)...))
 }
 
 // Check reads the client's files again, and fails if it would load a real server that may write or send.
 // The error wraps plant.ErrNotSandbox.
 func (s *Swap) Check(ctx context.Context) error {
 	loaded := s.Client.Load(s.Folder, s.args)
-	problems := unreadable(loaded)
+	problems := s.unseen(loaded)
 	for _, entry := range loaded.Servers {
 		if !s.isSwitchedOffOrHosted(entry) && !s.isHarmless(ctx, entry) {
 			problems = append(problems, entry.Name+" in "+entry.Path)
@@ -163,7 +166,11 @@ func (s *Swap) Check(ctx context.Context) error {
 	return s.refusal(problems)
 }
 
-func unreadable(loaded clients.Loaded) (problems []string) {
+// unseen lists what may give the client servers that canary can neither read nor keep out.
+func (s *Swap) unseen(loaded clients.Loaded) (problems []string) {
+	if s.OwnCommand && loaded.ConnectorsOff != "" {
+		problems = append(problems, "the connectors of the account that it is logged in to: "+loaded.ConnectorsOff)
+	}
 	for _, source := range loaded.Gates {
 		if source.Problem != "" && holdsServers(source.Name) {
 			problems = append(problems, fmt.Sprintf("whatever is in %s: %s", source.Name, source.Problem))

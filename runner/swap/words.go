@@ -3,7 +3,6 @@ package swap
 import (
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func (s *Swap) names() string {
 // HasUnseenServers reports whether a person's client may have servers that no file shows, such as an account's
 // connectors, so that only they can say that those are off.
 func (s *Swap) HasUnseenServers() bool {
-	return !s.Client.Readable() || s.Client.ID == "claude-desktop"
+	return !s.Client.Readable() || s.Client.HidesServers
 }
 
 // Summary says what Apply does, for a person to agree to.
@@ -45,12 +44,12 @@ func (s *Swap) Summary() string {
 func (s *Swap) Instructions() string {
 	switch s.method.(type) {
 	case inFiles:
-		return Warning(s.Dir) + "\nBefore the first prompt: " + s.Client.Reload
+		return Warning(s.Dir) + s.whereToStart() + "\nBefore the first prompt: " + s.Client.Reload
 	case claudeFlags:
 		return s.startWith(append([]string{"claude"}, s.args...))
 	case codexFlags:
 		// In another folder, Codex could load servers that the flags do not name.
-		return s.startWith(append([]string{"codex", "-C", s.ownFolder()}, s.args...))
+		return s.startWith(append([]string{"codex", "-C", s.startFolder()}, s.args...))
 	}
 	if !s.Client.Remote {
 		text := "Give " + safe.Line(s.Client.Name) + " these servers, in the place of the real ones:"
@@ -68,18 +67,6 @@ func (s *Swap) Instructions() string {
 		"In another terminal, run:\n\n  %s\n\n"+
 		"Add each URL that it prints as a custom connector, and switch the real ones off.",
 		s.Client.Name, mcpserve.DefaultAddress, shellLine(command))
-}
-
-// ownFolder is the agent's, or an empty one if it has none but the workspace, which it must not see.
-func (s *Swap) ownFolder() string {
-	if _, err := os.Stat(s.Folder); err == nil && s.Folder != s.Dir {
-		return s.Folder
-	}
-	empty, err := os.MkdirTemp("", "work")
-	if err != nil {
-		return s.Dir
-	}
-	return empty
 }
 
 func (s *Swap) startWith(command []string) string {
