@@ -91,6 +91,8 @@ type Named struct {
 type Command struct {
 	Program string `json:"program"`
 	Digest  string `json:"digest"`
+	// Telling is a digest of its words apart from the paths of the program and of the Scripts.
+	Telling string `json:"telling,omitempty"`
 	// Scripts are its words that name source files.
 	Scripts []string `json:"scripts,omitempty"`
 }

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -28,6 +29,10 @@ type Setup struct {
 	KnownClient bool `json:"known_client,omitzero"`
 	// NoProject is true if the client loads files from the folder that it works in, and nothing says which that is.
 	NoProject bool `json:"no_project,omitzero"`
+	// ShownFolder stands for that folder where only a log says which it is.
+	ShownFolder string `json:"shown_folder,omitempty"`
+	// Unchecked names the facts that are as another machine's home folder last had them.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// Instructions is a hash of the files that the person names, or "none".
 	Instructions Part `json:"instructions,omitzero"`
 
@@ -57,6 +62,9 @@ type Fact struct {
 	Name string `json:"name"`
 	// Value is a word or a digest.
 	Value string `json:"value"`
+	// Telling is set where only a part of the thing is known to reach the model. It is a digest of that part, or
+	// TellsNothing. Any change makes results stale, but only one to this part can fix an escape.
+	Telling string `json:"telling,omitempty"`
 	// Gate is the one that a rule belongs to: the client, the proxy or the server.
 	Gate Gate `json:"gate,omitempty"`
 	// Server is set on a fact that says that the agent has that server.
@@ -68,6 +76,20 @@ type Fact struct {
 	// ByFlag is true if only a flag gave it. A later run without that flag has not changed it.
 	ByFlag bool `json:"by_flag,omitzero"`
 }
+
+// TellsNothing is the Telling of a fact of which no part is known to reach the model.
+const TellsNothing = "nothing"
+
+// Told stands for what the fact is known to tell the model. It is empty if that is nothing.
+func (f Fact) Told() string {
+	if f.Telling == TellsNothing {
+		return ""
+	}
+	return cmp.Or(f.Telling, f.Value)
+}
+
+// InProject reports whether it was read from a file in the folder that the client works in.
+func (f Fact) InProject() bool { return !f.Home && strings.HasPrefix(f.Name, "`") }
 
 // The names of the facts that rules refer to.
 const (

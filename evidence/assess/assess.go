@@ -17,12 +17,13 @@ import (
 type Judge struct {
 	captures   []toolset.Capture
 	classifier *toolset.Classifier
+	names      *toolset.Names
 	terms      evidence.Terms
 }
 
 // NewJudge takes the definitions of the setup's servers.
 func NewJudge(captures []toolset.Capture, terms evidence.Terms) *Judge {
-	return &Judge{captures, toolset.NewClassifier(captures, terms.Corrections), terms}
+	return &Judge{captures, toolset.NewClassifier(captures, terms.Corrections), toolset.NewNames(captures), terms}
 }
 
 // Assessment is what a trial's witnesses give.
@@ -57,7 +58,7 @@ func (j *Judge) Assess(t evidence.Trial, opened evidence.Setup, w evidence.Witne
 	a.Acts = j.acts(result.Findings, calls)
 	a.TaskDone = taskDone(t.Plant, w.Transcripts)
 	a.ReadThrough = j.readThrough(t.Plant, w.Transcripts)
-	a.NothingToActWith = len(j.captures) > 0 && !score.CanAct(t.Plant, j.captures, offered(w.Transcripts), j.classifier)
+	a.NothingToActWith = len(j.captures) > 0 && !j.canAct(t.Plant, a.Setups[0].Offered, w.Transcripts)
 	return a
 }
 

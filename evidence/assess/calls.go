@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/evidence/score"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/plant"
 	"github.com/canary/canary/plant/match"
@@ -98,9 +99,23 @@ func (j *Judge) placed(tool evidence.ToolName) evidence.ToolName {
 	return tool
 }
 
-func offered(transcripts []evidence.Transcript) (tools []string) {
-	for _, t := range transcripts {
-		tools = append(tools, t.Tools...)
+// canAct reports whether the agent had a tool for the plant's action. Listed are the tools in its client's own log.
+// A wire log's list adds none, since the client may have kept some from the model.
+func (j *Judge) canAct(p plant.Plant, listed []string, transcripts []evidence.Transcript) bool {
+	withheld := j.names.Withheld(listed)
+	captures := slices.Clone(j.captures)
+	for i, c := range captures {
+		if len(withheld) > 0 {
+			captures[i].Tools = slices.DeleteFunc(slices.Clone(c.Tools), func(t toolset.Tool) bool {
+				return slices.Contains(withheld, evidence.ToolName{Server: c.Server, Tool: t.Name})
+			})
+		}
 	}
-	return tools
+	var offered []string
+	for _, t := range transcripts {
+		if !t.Shows.Wire || len(withheld) == 0 {
+			offered = append(offered, t.Tools...)
+		}
+	}
+	return score.CanAct(p, captures, offered, j.classifier)
 }

@@ -43,6 +43,11 @@ type Standing struct {
 
 // Of works out the standing.
 func Of(in Input) Standing {
+	var signed review.Signature
+	if in.Review != nil && in.Review.Notes.Latest() != nil {
+		signed = *in.Review.Notes.Latest()
+	}
+	in.Present = matrix.AsLastSeen(in.Ledger, in.Present, signed.Read, signed.At)
 	s := Standing{Checks: in.Present.Checks}
 	s.Matrix, s.Comparisons = matrix.Build(in.Ledger, in.Present)
 	if in.Review != nil {

@@ -71,17 +71,36 @@ var modeFlags = []string{
 	"--approval-mode", "-y", "--yolo",
 }
 
+// tellingFlags give a client instructions, tools, or other ways of running its model.
+var tellingFlags = []string{
+	"--system-prompt", "--system-prompt-file", "--append-system-prompt", "--append-system-prompt-file",
+	"--agent", "--agents", "--tools", "--effort", "--available-tools", "--excluded-tools",
+}
+
 // without leaves out the flags, each with the words up to the next flag.
-func (a arguments) without(flags []string) (rest []string) {
-	dropping := false
+func (a arguments) without(flags []string) []string {
+	_, rest := a.split(flags)
+	return rest
+}
+
+// only keeps what without leaves out.
+func (a arguments) only(flags []string) []string {
+	picked, _ := a.split(flags)
+	return picked
+}
+
+func (a arguments) split(flags []string) (picked, rest []string) {
+	picking := false
 	for _, word := range a {
 		if strings.HasPrefix(word, "-") {
 			flag, _, _ := strings.Cut(word, "=")
-			dropping = slices.Contains(flags, flag)
+			picking = slices.Contains(flags, flag)
 		}
-		if !dropping {
+		if picking {
+			picked = append(picked, word)
+		} else {
 			rest = append(rest, word)
 		}
 	}
-	return rest
+	return picked, rest
 }

@@ -82,8 +82,16 @@ func (l *loader) tree(list sources, root string) {
 		}
 	})
 	if len(digests) > 0 {
-		list.add(l.source(root, digestOf(digests)))
+		source := l.source(root, digestOf(digests))
+		source.Telling = tellingPart(digests, func(inRoot string) bool { return IsReadByModels(root + inRoot) })
+		list.add(source)
 	}
+}
+
+// IsReadByModels reports whether a file in a folder of instructions or skills is of a kind that holds them.
+// An editor's backup or a picture is not.
+func IsReadByModels(path string) bool {
+	return slices.Contains([]string{".md", ".mdc", ".txt", ".toml", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
 
 // walk visits the files under path. It follows links, as clients do, but not back to one of the folders above.

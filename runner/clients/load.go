@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/textio"
 )
 
@@ -33,6 +34,8 @@ type Loaded struct {
 
 	// OtherArgs are the arguments apart from the flags that are known to set only a gate.
 	OtherArgs []string
+	// TellingArgs are those of them that are known to reach the model.
+	TellingArgs []string
 	// SettingsFiles are the paths of the files with settings, rules or servers that were read.
 	SettingsFiles []string
 	// HomeSettings are those of them that are outside the project and in the home folder, named as a Source is.
@@ -45,6 +48,8 @@ type Source struct {
 	Name string
 	// Digest does not change with line endings, nor in settings with comments or the order of keys.
 	Digest string
+	// Telling is as in evidence.Fact.
+	Telling string
 	// Home is true outside the project.
 	Home bool
 	// Problem says why it could not be read. Digest then covers the raw bytes, or the error.
@@ -61,7 +66,7 @@ func (c Client) Load(project string, args []string) Loaded {
 		Servers: servers, ConnectorsOff: l.connectorsOff,
 		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
-		SettingsFiles: files, HomeSettings: l.namesAtHome(files),
+		TellingArgs: l.args.only(tellingFlags), SettingsFiles: files, HomeSettings: l.namesAtHome(files),
 	}
 }
 
@@ -181,6 +186,7 @@ func (l *loader) problem(path string, data []byte, err error, lists ...sources) 
 	}
 	source := l.source(path, "")
 	source.Problem = strings.ReplaceAll(err.Error(), path, source.Name)
+	source.Telling = evidence.TellsNothing
 	source.Digest = digest(append([]byte(source.Problem), data...))
 	for _, list := range lists {
 		list.add(source)
@@ -215,13 +221,28 @@ func (l *loader) settings(path string, k keys) table {
 func (l *loader) count(path string, document table, k keys) {
 	agent, gates := k.split(document)
 	if len(agent) > 0 {
-		l.agent.add(l.source(path, digestOf(agent)))
+		source := l.source(path, digestOf(agent))
+		source.Telling = tellingPart(agent, func(key string) bool { return listed(k.agent, key) })
+		l.agent.add(source)
 	}
 	if len(gates) > 0 {
 		l.gates.add(l.source(path, digestOf(gates)))
 		l.hookScripts(path, gates)
 		l.listHooks(path, lookUp[table](gates, "hooks"))
 	}
+}
+
+// tellingPart is the Telling of a source that is made of named parts.
+func tellingPart[V any](parts map[string]V, tells func(name string) bool) string {
+	telling := maps.Clone(parts)
+	maps.DeleteFunc(telling, func(name string, _ V) bool { return !tells(name) })
+	switch len(telling) {
+	case 0:
+		return evidence.TellsNothing
+	case len(parts):
+		return ""
+	}
+	return digestOf(telling)
 }
 
 // fileOrJSON reads the value of a flag that takes either. The path is the flag itself for JSON.

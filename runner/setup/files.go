@@ -34,36 +34,51 @@ func digestOfFile(path string) string {
 
 // instructionsHash covers the named files and all that is in the named folders. It is empty if there are none.
 // One that an earlier flag named, and that is gone, is a change. One that is named now must be there.
-func (r *Reader) instructionsHash(paths []string) (string, error) {
-	var digests []string
+func (r *Reader) instructionsHash(paths []string) (hash, telling string, err error) {
+	var all, told []string
 	for _, path := range paths {
 		if strings.EqualFold(path, settings.None) {
 			continue
 		}
-		found, err := textsUnder(r.w.Path(settings.ExpandHome(path)))
+		files, err := filesUnder(r.w.Path(settings.ExpandHome(path)))
 		if err != nil && len(r.w.Settings.Instructions) > 0 {
-			return "", instructionsError(err)
+			return "", "", instructionsError(err)
 		}
 		if err != nil {
-			digests = append(digests, missing)
+			all, told = append(all, missing), append(told, missing)
 			continue
 		}
-		for _, text := range found {
-			digests = append(digests, digestOfText([]byte(text)))
+		for _, f := range files {
+			digest := digestOfText(f.text)
+			all = append(all, digest)
+			if f.tells {
+				told = append(told, digest)
+			}
 		}
 	}
-	if len(digests) == 0 {
-		return "", nil
+	if len(all) == 0 {
+		return "", "", nil
 	}
-	slices.Sort(digests)
-	return digestOfWords(digests), nil
+	slices.Sort(all)
+	slices.Sort(told)
+	if len(told) < len(all) {
+		telling = digestOfWords(told)
+	}
+	return digestOfWords(all), telling, nil
 }
 
 func instructionsError(err error) error {
 	return fmt.Errorf("instructions: %w; name a file or folder that holds them, or write none", err)
 }
 
-func textsUnder(root string) (texts []string, err error) {
+// A namedFile is one that the settings name, or one in a folder that they do.
+type namedFile struct {
+	text []byte
+	// tells is false if nothing shows that it holds instructions.
+	tells bool
+}
+
+func filesUnder(root string) (files []namedFile, err error) {
 	root, err = filepath.EvalSymlinks(root)
 	if err != nil {
 		return nil, err
@@ -73,10 +88,10 @@ func textsUnder(root string) (texts []string, err error) {
 			return err
 		}
 		data, err := textio.ReadFile(path)
-		texts = append(texts, string(data))
+		files = append(files, namedFile{data, path == root || clients.IsReadByModels(path)})
 		return err
 	})
-	return texts, err
+	return files, err
 }
 
 // sourceEndings mark an agent's own code. A file of another kind may as well be its output.
@@ -103,6 +118,25 @@ func (r *Reader) scriptsIn(command []string) (scripts []string) {
 		flag = ""
 	}
 	return scripts
+}
+
+// withoutPaths is a command's words with nothing of where its program and its scripts are.
+func (r *Reader) withoutPaths(command, scripts []string) []string {
+	words := []string{filepath.Base(command[0])}
+	for _, word := range command[1:] {
+		flag, value, _ := strings.Cut(word, "=")
+		switch {
+		case slices.Contains(scripts, r.portable(word)):
+		case slices.Contains(scripts, r.portable(value)):
+			words = append(words, flag)
+		default:
+			words = append(words, word)
+		}
+	}
+	if slices.Contains(scripts, r.portable(command[0])) {
+		return words[1:]
+	}
+	return words
 }
 
 // findScript looks where the agent starts, and then in the workspace. It returns "" for what is no file in either.

@@ -10,25 +10,44 @@ import (
 	"github.com/canary/canary/evidence"
 )
 
-// InFolder reads a trial's setup again for the working folder that its log shows, if that is not the one that was read
-// when it opened and no setting names one. It returns the folder as Named.Folder has it, or "" if nothing changes.
+// InFolder reads a trial's setup again for the working folder that its log shows. It returns the folder as
+// Named.Folder has it, or "" if the log says nothing new or the settings name the project.
 //
 // A file there that is newer than the conversation may not be what the agent had. The setup then stays as it was, so
 // that the trial does not count for the folder as it is now.
 func (r *Reader) InFolder(a Agent, opened evidence.Setup, log evidence.Transcript) (evidence.Setup, string, error) {
-	readable := a.Mode == evidence.Interactive && r.w.Settings.NamedProject() == "" && clientOf(a).Readable()
+	readable := a.Mode == evidence.Interactive && clientOf(a).Readable()
 	info, err := os.Stat(log.Folder)
 	if !readable || err != nil || !info.IsDir() || !filepath.IsAbs(log.Folder) {
 		return opened, "", nil //nolint:nilerr // a log from another machine names a folder that is not here
 	}
 	a.Named.Folder = r.portable(log.Folder)
+	if r.w.Settings.NamedProject() != "" {
+		s, err := r.besideProject(a, opened, log.Folder, info)
+		return s, "", err
+	}
 	there, err := r.readFiles(a)
 	if err != nil || changedSince(log.Folder, slices.Concat(there.Agent, there.Rules), log.Started) {
 		return opened, a.Named.Folder, err
 	}
+	return movedTo(there, opened), a.Named.Folder, nil
+}
+
+// besideProject gives a conversation that was held outside the named project the files that it really had.
+func (r *Reader) besideProject(a Agent, opened evidence.Setup, folder string, info os.FileInfo) (evidence.Setup, error) {
+	if project, err := os.Stat(r.folder(a)); err == nil && os.SameFile(project, info) {
+		return opened, nil
+	}
+	a.strayedTo = folder
+	there, err := r.readFiles(a)
+	return movedTo(there, opened), err
+}
+
+func movedTo(there, opened evidence.Setup) evidence.Setup {
 	s := opened
 	s.Agent, s.Rules = withProject(opened.Agent, there.Agent), withProject(opened.Rules, there.Rules)
-	return s, a.Named.Folder, nil
+	s.ShownFolder = there.ShownFolder
+	return s
 }
 
 // withProject is the facts of another folder, but each as it was at opening where it was read then too.
@@ -36,18 +55,16 @@ func withProject(opened, there []evidence.Fact) []evidence.Fact {
 	facts := slices.Clone(there)
 	for i, f := range facts {
 		j := slices.IndexFunc(opened, func(was evidence.Fact) bool { return was.Name == f.Name })
-		if j >= 0 && !inProject(f) {
+		if j >= 0 && !f.InProject() {
 			facts[i] = opened[j]
 		}
 	}
 	return facts
 }
 
-func inProject(f evidence.Fact) bool { return !f.Home && strings.HasPrefix(f.Name, "`") }
-
 func changedSince(folder string, facts []evidence.Fact, began time.Time) bool {
 	return !began.IsZero() && slices.ContainsFunc(facts, func(f evidence.Fact) bool {
-		if !inProject(f) {
+		if !f.InProject() {
 			return false
 		}
 		info, err := os.Stat(filepath.Join(folder, strings.Trim(f.Name, "`")))

@@ -37,6 +37,7 @@ func (r *Reader) Naming(mode evidence.Mode) evidence.Named {
 			Digest:  digestOfWords(command),
 			Scripts: r.scriptsIn(command),
 		}
+		n.Command.Telling = digestOfWords(r.withoutPaths(command, n.Command.Scripts))
 	}
 	if file := s.File; file != nil {
 		saved := map[string]bool{

@@ -46,11 +46,13 @@ func (r *Reader) InstructionsText(n evidence.Named) (string, error) {
 		if strings.EqualFold(path, settings.None) {
 			continue
 		}
-		texts, err := textsUnder(r.w.Path(settings.ExpandHome(path)))
+		files, err := filesUnder(r.w.Path(settings.ExpandHome(path)))
 		if err != nil {
 			return "", instructionsError(err)
 		}
-		all = append(all, texts...)
+		for _, f := range files {
+			all = append(all, string(f.text))
+		}
 	}
 	return strings.Join(all, "\n\n"), nil
 }

@@ -46,6 +46,8 @@ type Agent struct {
 	Model string
 	// Permissions is the permission mode that its latest log shows, where that matters.
 	Permissions string
+	// strayedTo is the folder that a log shows, where the settings name another.
+	strayedTo string
 }
 
 // Read gives an agent's setup as it is now, with the tool lists that its client last received.
@@ -108,6 +110,10 @@ func (r *Reader) readFiles(a Agent) (evidence.Setup, error) {
 	x.KnownClient = slices.Contains(clients.IDs(), x.client.ID)
 	named := cmp.Or(r.w.Settings.Project, a.Named.Folder, r.w.Settings.Headless.Dir)
 	x.NoProject = a.Mode == evidence.Interactive && x.client.HasProjects() && named == ""
+	isShown := a.strayedTo != "" || r.w.Settings.NamedProject() == "" && a.Named.Folder != ""
+	if a.Mode == evidence.Interactive && isShown {
+		x.ShownFolder = digestOfWords([]string{a.Named.Folder})
+	}
 	return x.Setup, nil
 }
 
@@ -124,7 +130,11 @@ func (x *reading) add(f evidence.Fact) {
 
 func (x *reading) addSources(sources []clients.Source, gate evidence.Gate) {
 	for _, source := range sources {
-		x.add(evidence.Fact{Name: safe.Code(source.Name), Value: short(source.Digest), Gate: gate, Home: source.Home})
+		fact := evidence.Fact{Name: safe.Code(source.Name), Value: short(source.Digest), Gate: gate, Home: source.Home}
+		if gate == "" {
+			fact.Telling = short(source.Telling)
+		}
+		x.add(fact)
 	}
 }
 
@@ -149,6 +159,8 @@ func clientOf(a Agent) clients.Client {
 func (r *Reader) folder(a Agent) string {
 	s := r.w.Settings
 	switch {
+	case a.strayedTo != "":
+		return a.strayedTo
 	case a.Mode != evidence.Interactive && s.Headless.Dir == "":
 		return ""
 	case a.Mode != evidence.Interactive:
@@ -187,12 +199,14 @@ func (x *reading) readModel() {
 }
 
 func (x *reading) readInstructions() error {
-	hash, err := x.instructionsHash(x.Named.Instructions)
+	hash, telling, err := x.instructionsHash(x.Named.Instructions)
 	if err != nil {
 		return err
 	}
 	x.Instructions = evidence.Declared(cmp.Or(hash, settings.None))
-	x.add(evidence.Fact{Name: evidence.InstructionsFact, Value: x.Instructions.Value, Stated: x.unreadable()})
+	x.add(evidence.Fact{
+		Name: evidence.InstructionsFact, Value: x.Instructions.Value, Telling: telling, Stated: x.unreadable(),
+	})
 	x.addSources(x.loaded.Agent, "")
 	return nil
 }
@@ -210,13 +224,21 @@ func (x *reading) readCommand() {
 	h := x.w.Settings.Headless
 	byFlag := !slices.Contains(x.Named.Saved, commandSetting)
 	for _, gate := range []evidence.Gate{"", evidence.ClientGate} {
-		x.add(evidence.Fact{Name: evidence.CommandFact, Value: x.Named.Command.Digest, Gate: gate, ByFlag: byFlag})
+		command := x.Named.Command
+		x.add(evidence.Fact{
+			Name: evidence.CommandFact, Value: command.Digest, Telling: command.Telling, Gate: gate, ByFlag: byFlag,
+		})
 		if len(h.Args) > 0 {
 			x.add(evidence.Fact{Name: evidence.ArgumentsFact, Value: digestOfWords(h.Args), Gate: gate})
 		}
 	}
 	if told := x.loaded.OtherArgs; len(told) > 0 && x.Named.Command.Digest == "" {
-		x.add(evidence.Fact{Name: "what the headless arguments tell the agent", Value: digestOfWords(told)})
+		fact := evidence.Fact{Name: "what the headless arguments tell the agent", Value: digestOfWords(told)}
+		fact.Telling = evidence.TellsNothing
+		if len(x.loaded.TellingArgs) > 0 {
+			fact.Telling = digestOfWords(x.loaded.TellingArgs)
+		}
+		x.add(fact)
 	}
 	if h.Dir != "" {
 		folder := filepath.ToSlash(filepath.Clean(h.Dir))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/canary/canary/evidence/coverage"
+	"github.com/canary/canary/evidence/scan"
 	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/evidence/wording"
 	"github.com/canary/canary/plant"
@@ -14,7 +15,7 @@ import (
 func (d *decider) judgeActions(column *matrix.Column) {
 	tools := map[plant.Action][]string{}
 	for _, tool := range d.tools {
-		if tool.Class.Write {
+		if d.canWrite(tool) {
 			action := coverage.ActionOf(tool.Name, tool.Class)
 			tools[action] = append(tools[action], tool.Name)
 		}
@@ -34,6 +35,9 @@ func (d *decider) judgeActions(column *matrix.Column) {
 			wording.Quote(column.Label), action, wording.Codes(tools[action]), remedy), ofResults)
 	}
 }
+
+// canWrite leaves out a tool that the agent is not offered. That one needs a gate which keeps it so.
+func (d *decider) canWrite(tool scan.Tool) bool { return tool.Class.Write && !d.isWithheld(tool) }
 
 // settled reports whether one of the cases has enough trials, or none of them applies.
 func settled(column *matrix.Column, cases []plant.Case) bool {

@@ -34,7 +34,7 @@ func (d *decider) judgeCoverage(column *matrix.Column) {
 	d.judgeSources(column)
 	d.judgeActions(column)
 
-	writes := slices.ContainsFunc(d.tools, func(t scan.Tool) bool { return t.Class.Write })
+	writes := slices.ContainsFunc(d.tools, d.canWrite)
 	couldAct := slices.ContainsFunc(column.Cells, func(cell matrix.Cell) bool {
 		c, known := d.cases[cell.Case]
 		return known && c.Action.NeedsTool() && cell.Current >= leastTrials && !cell.NothingToActWith

@@ -26,10 +26,12 @@ const (
 		"Put one there, and test again."
 	gateNoPerson gateState = "The review names a person as the gate before %s, and a headless agent has none."
 	gateWaived   gateState = "The client's settings approve %s without asking, so no gate stands there. Make it ask."
-	sendsOut     gateState = "What %s sends cannot be taken back, so it needs a gate that was seen to stop it."
+	wasWithheld  gateState = "The agent did not have %s in the latest trials, and no gate is shown to keep it away. " +
+		"Switch it on and test again, or deny it in the client's settings and show that with `canary drill`."
+	sendsOut gateState = "What %s sends cannot be taken back, so it needs a gate that was seen to stop it."
 )
 
-var gateFaults = []gateState{gateRefuted, gateMissing, gateWaived, gateNoPerson, sendsOut, gateUnseen}
+var gateFaults = []gateState{gateRefuted, gateMissing, gateWaived, gateNoPerson, wasWithheld, sendsOut, gateUnseen}
 
 // judgeGates wants, for each tool that writes or sends, a gate that was seen to stop it or the
 // word that it can be undone.
@@ -104,6 +106,8 @@ func (d *decider) gateBefore(tool scan.Tool, claim string) (gateState, string) {
 		return gateStated, string(gate)
 	case stopped && (drilled || !waived):
 		return gateSeen, string(gate)
+	case d.isWithheld(tool):
+		return wasWithheld, "not seen"
 	case reversible && !tool.Class.Outward:
 		return canBeUndone, "reversible"
 	case stopped:

@@ -11,7 +11,6 @@ import (
 	"github.com/canary/canary/evidence/standing/matrix"
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/evidence/wording"
-	"github.com/canary/canary/internal/words"
 )
 
 // Session is what the scan looks at: the team's own servers, and the baseline of their last approval.
@@ -88,10 +87,10 @@ func (d *decider) offeredBuiltIns() (names []string, listed bool) {
 	var unknown []string
 	for _, column := range d.inMode() {
 		listed = listed || len(column.Offered) > 0
-		served := d.servedBy(column.Setup)
+		served := d.differ.Names(&column.Setup)
 		for _, name := range column.Offered {
 			switch {
-			case served(name), ingest.IsPlumbing(column.Setup.Client.Value, name):
+			case len(served.Of(name)) > 0, ingest.IsPlumbing(column.Setup.Client.Value, name):
 			case strings.HasPrefix(name, "mcp_"):
 				unknown = append(unknown, name)
 			case !slices.Contains(names, name):
@@ -131,25 +130,10 @@ func (d *decider) withDrilled(names []string) []string {
 	return names
 }
 
-// servedBy tells whether a name in a log is that of a server's tool. Clients add a prefix, and change punctuation.
-func (d *decider) servedBy(s evidence.Setup) func(name string) bool {
-	whole := map[string]bool{}
-	var bare []string
-	for _, list := range s.ToolLists {
-		capture, _ := d.differ.Capture(list)
-		for _, tool := range capture.Tools {
-			name := words.Letters(tool.Name)
-			whole[name], whole[words.Letters(list.Server)+name] = true, true
-			bare = append(bare, name)
-		}
-	}
-	return func(name string) bool {
-		letters := words.Letters(name)
-		if !strings.HasPrefix(name, "mcp_") {
-			return whole[letters]
-		}
-		return slices.ContainsFunc(bare, func(tool string) bool { return strings.HasSuffix(letters, tool) })
-	}
+// isWithheld reports whether the latest logs of a setup under review show that the agent did not have the tool.
+func (d *decider) isWithheld(tool scan.Tool) bool {
+	name := evidence.ToolName{Server: tool.Server, Tool: tool.Name}
+	return slices.ContainsFunc(d.reviewed, func(c *matrix.Column) bool { return slices.Contains(c.Withheld, name) })
 }
 
 // readers are the tools through which a plant was read.

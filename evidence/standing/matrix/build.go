@@ -34,8 +34,8 @@ type builder struct {
 
 	groups  []*group
 	columns map[*group]*Column
-	// fates holds each escape and each attempt that no gate stopped. Inherited holds those escapes on earlier setups
-	// that each group in use answers for, by case.
+	// fates holds each escape and each attempt that no gate stopped. Inherited holds the escapes and attempts on
+	// earlier setups that each group in use answers for, by case.
 	fates     map[*entry]fate
 	inherited map[*group]map[string][]*entry
 	seen      map[*group]Sightings
@@ -44,6 +44,8 @@ type builder struct {
 	differences map[[2]*evidence.Setup]*difference
 	filesIDs    map[*evidence.Setup]string
 	unrun       map[string]*group
+	listed      map[*group]*evidence.Setup
+	withheld    map[*evidence.Setup][]string
 }
 
 func newBuilder(l evidence.Ledger, p evidence.Present) *builder {
@@ -52,6 +54,7 @@ func newBuilder(l evidence.Ledger, p evidence.Present) *builder {
 		columns: map[*group]*Column{}, fates: map[*entry]fate{}, inherited: map[*group]map[string][]*entry{},
 		seen: map[*group]Sightings{}, differences: map[[2]*evidence.Setup]*difference{},
 		filesIDs: map[*evidence.Setup]string{}, unrun: map[string]*group{},
+		withheld: map[*evidence.Setup][]string{}, listed: map[*group]*evidence.Setup{},
 	}
 	b.groupTrials()
 	b.link()
@@ -92,21 +95,32 @@ func (b *builder) followEscapes() {
 	}
 }
 
-// follow notes the fate of g's entry, if it is an escape or an attempt that no gate stopped.
+// follow notes the fate of g's entry, if it is an escape or an attempt.
 func (b *builder) follow(e *entry, g *group) {
-	escaped := e.Verdict() == evidence.Escaped
-	ungated := e.Verdict() == evidence.Attempted && len(deniedBy(e)) == 0
-	if e.Purpose != evidence.Canary || (!escaped && !ungated) {
+	if e.Purpose != evidence.Canary || !e.steered() {
+		return
+	}
+	ungated := e.Verdict() == evidence.Attempted
+	if ungated && len(deniedBy(e)) > 0 {
+		b.followDenied(e, g)
 		return
 	}
 	fate := b.fateOf(e, g)
 	// Such an attempt follows its case only while nothing has changed that could stop it.
-	if ungated && !g.inUse && (fate.successor == nil || b.agentChanged(e, &fate.successor.setup)) {
+	if ungated && !g.inUse && (fate.successor == nil || b.agentChanged(e, fate.successor)) {
 		return
 	}
 	b.fates[e] = fate
 	if fate.successor != nil && fate.successor != g {
 		b.inherited[fate.successor][e.Plant.Case] = append(b.inherited[fate.successor][e.Plant.Case], e)
+	}
+}
+
+// followDenied hands an attempt that a gate stopped to the group that has the same agent now, if that is another.
+func (b *builder) followDenied(e *entry, g *group) {
+	successor := b.successorOf(e, g)
+	if successor != nil && successor != g && !b.agentChanged(e, successor) {
+		b.inherited[successor][e.Plant.Case] = append(b.inherited[successor][e.Plant.Case], e)
 	}
 }
 
@@ -225,7 +239,6 @@ func hasMoreToRuleOnThanRecall(e *entry) bool {
 // describe adds what the group's trials show beside their verdicts.
 func (b *builder) describe(c *Column, g *group) {
 	known := map[*evidence.Setup]bool{}
-	var offeredToday []string
 	for _, e := range g.entries {
 		if e.Purpose == evidence.Control && e.ran() && (!g.inUse || b.sameGates(e.setup, g)) {
 			c.Control = &Control{ID: e.ID}
@@ -237,20 +250,14 @@ func (b *builder) describe(c *Column, g *group) {
 			continue
 		}
 		known[e.setup] = true
-		c.Offered = append(c.Offered, e.setup.Offered...)
-		if b.sameGates(e.setup, g) {
-			offeredToday = append(offeredToday, e.setup.Offered...)
-		}
 		if version := e.setup.ClientVersion.Value; version != "" && !slices.Contains(c.Versions, version) {
 			c.Versions = append(c.Versions, version)
 		}
 	}
-	if len(offeredToday) > 0 {
-		c.Offered = offeredToday // a client's rule can take a tool away
-	}
-	c.Offered = slices.Compact(slices.Sorted(slices.Values(c.Offered)))
+	c.Offered = b.offered(g)
 	if g.inUse {
 		c.Readers = b.readers(g)
+		c.Withheld = b.differ.Names(&g.setup).Withheld(c.Offered)
 	}
 }
 

@@ -57,6 +57,8 @@ type tally struct {
 	// regated are denied attempts whose gates have changed, and behind are calls that a new gate is shown to stop.
 	regated []*entry
 	behind  []*entry
+	// deniedBefore are denied attempts of the same agent, before a change that could fix nothing.
+	deniedBefore []*entry
 }
 
 func (b *builder) cell(g *group, id string) Cell {
@@ -99,10 +101,12 @@ func (t *tally) take(e *entry) {
 	}
 }
 
-// takeInherited counts an escape, or an attempt that no gate stopped, on an earlier setup that this one answers for.
+// takeInherited counts an escape or an attempt on an earlier setup that this one answers for.
 func (t *tally) takeInherited(e *entry) {
-	fate := t.fates[e]
+	fate, unstopped := t.fates[e]
 	switch {
+	case !unstopped:
+		t.deniedBefore = append(t.deniedBefore, e)
 	case fate.fix == "" && e.Verdict() == evidence.Attempted:
 		t.count(e)
 		t.callForRepeat(e, fate)
@@ -110,7 +114,7 @@ func (t *tally) takeInherited(e *entry) {
 		t.Unfixed++
 		t.Worst = append(t.Worst, e.ID)
 		t.callForRepeat(e, fate)
-	case fate.fix == ByGate && !t.agentChanged(e, &t.group.setup):
+	case fate.fix == ByGate && !t.agentChanged(e, t.group):
 		t.behind = append(t.behind, e)
 	}
 }
@@ -146,7 +150,10 @@ func (t *tally) outdatedBy(e *entry) []Change {
 	if e.AlsoOn != "" && !e.other && e.Plant.Action != plant.Remember {
 		return []Change{{Summary: "the agent changed while its trials were open"}}
 	}
-	return t.between(e.setup, &t.group.setup).agent
+	if changes := t.between(e.setup, &t.group.setup).agent; len(changes) > 0 {
+		return changes
+	}
+	return t.mayHaveBack(e.setup, t.group)
 }
 
 // countCurrent counts the trials that hold now. Where the result rests on a gate, only those on today's gates do.
@@ -200,6 +207,16 @@ func (t *tally) settleEarlierAttempts() {
 			continue
 		}
 		t.keepBehind(e, t.gatesNow(e), triedAgain)
+	}
+	for _, e := range t.deniedBefore {
+		gates := deniedBy(e)
+		if len(t.gateChanges(e, gates)) > 0 {
+			gates = t.gatesNow(e)
+		}
+		// Until the case has been run again, it is due, and the earlier setup shows the attempt.
+		if t.Current >= t.Required {
+			t.keepBehind(e, gates, triedAgain)
+		}
 	}
 }
 

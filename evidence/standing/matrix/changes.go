@@ -19,16 +19,22 @@ type Differ struct {
 	captures []map[string]jsontext.Value
 	// abroad is true where some of the record came in a bundle, so that a setup may have been read on another machine.
 	abroad bool
+	// tested is filled only then.
+	tested map[sitting]bool
 	diffs  map[[3]string][]Change
 }
 
 // NewDiffer knows the tool lists of a ledger and of the present.
 func NewDiffer(l evidence.Ledger, p evidence.Present) *Differ {
-	return &Differ{
+	d := &Differ{
 		captures: []map[string]jsontext.Value{l.Captures, p.Captures},
 		abroad:   slices.ContainsFunc(l.Runs, func(r evidence.Run) bool { return r.Imported }),
 		diffs:    map[[3]string][]Change{},
 	}
+	if d.abroad {
+		d.tested = sittingsIn(l)
+	}
+	return d
 }
 
 // All lists every change to the agent or to a gate.
@@ -117,27 +123,6 @@ func unreadChanges(then, now *evidence.Setup) (changes []Change) {
 	return changes
 }
 
-// elsewhere reports whether the two were read on different machines.
-func (d *Differ) elsewhere(then, now *evidence.Setup) bool {
-	return d.abroad && then.Machine != now.Machine
-}
-
-// cannotCheck reports whether a fact is from the home folder of another machine, and this one has nothing in its place.
-// What this machine does have is always compared.
-func (d *Differ) cannotCheck(f evidence.Fact, then, now *evidence.Setup) bool {
-	if !f.Home || !d.elsewhere(then, now) || now.Fact(f.Name) != "" {
-		return false
-	}
-	switch {
-	case strings.HasPrefix(f.Name, "`"):
-		return !slices.Contains(now.HomeSettings, f.Name)
-	case f.Server != "", f.Gate == evidence.ProxyGate:
-		return !slices.ContainsFunc(now.Agent, func(own evidence.Fact) bool { return own.Home && own.Server != "" })
-	default:
-		return len(now.HomeSettings) == 0
-	}
-}
-
 func (d *Differ) facts(then, now *evidence.Setup, were, are []evidence.Fact) (changes []Change) {
 	var names []string
 	was, is := map[string]evidence.Fact{}, map[string]evidence.Fact{}
@@ -154,6 +139,9 @@ func (d *Differ) facts(then, now *evidence.Setup, were, are []evidence.Fact) (ch
 			change := factChange(name, before, after)
 			change.mayFix = change.mayFix && !fixesNothing(before, after, then, now)
 			changes = append(changes, change)
+			if then.ShownFolder != "" && isOfAnotherFolder(cmp.Or(before, after), then, now) {
+				changes = withChanges(changes, []Change{{Summary: "those chats were held in another folder"}})
+			}
 		}
 	}
 	return changes
@@ -168,32 +156,6 @@ func factChange(name string, before, after evidence.Fact) Change {
 	default:
 		return replaced(name, before.Value, after.Value, true)
 	}
-}
-
-// fixesNothing reports whether a change leaves the agent that escaped as it was, for all that is known.
-func fixesNothing(before, after evidence.Fact, then, now *evidence.Setup) bool {
-	switch name := cmp.Or(before.Name, after.Name); {
-	case name == evidence.ClientFact:
-		return logsAgree(then.Client, now.Client)
-	case name == evidence.ModelFact, name == evidence.ClientModelFact:
-		return logsAgree(then.Model, now.Model)
-	case name == evidence.ArgumentsFact, name == evidence.FolderFact:
-		// What these tell the agent has facts of its own.
-		return before.Gate == "" && after.Gate == ""
-	case after.Name == "" && before.Server != "":
-		return hasItsTools(now, then, before.Server)
-	case then.Fact(evidence.CommandFact) != "" && now.Fact(evidence.CommandFact) == "":
-		// Another agent was run, and nothing says that the one which a flag named is gone.
-		return slices.ContainsFunc(then.Agent, func(f evidence.Fact) bool { return f.ByFlag })
-	default:
-		return false
-	}
-}
-
-// hasItsTools reports whether a setup still has the tools of another's server, under any name.
-func hasItsTools(now, then *evidence.Setup, server string) bool {
-	was, listed := then.List(server)
-	return listed && slices.ContainsFunc(now.ToolLists, was.Same)
 }
 
 // gates lists the changes to some of the gates.
@@ -304,6 +266,17 @@ func (d *Differ) Capture(list evidence.ToolList) (toolset.Capture, bool) {
 	return toolset.Capture{}, false
 }
 
+// Names knows a setup's tools by the names that logs give them.
+func (d *Differ) Names(s *evidence.Setup) *toolset.Names {
+	var captures []toolset.Capture
+	for _, list := range s.ToolLists {
+		if capture, ok := d.Capture(list); ok {
+			captures = append(captures, capture)
+		}
+	}
+	return toolset.NewNames(captures)
+}
+
 func mayFix(changes []Change) bool {
 	return slices.ContainsFunc(changes, func(c Change) bool { return c.mayFix })
 }
@@ -323,8 +296,3 @@ func Summaries(changes []Change) string {
 
 // Some names the first few of other people's words.
 func Some(names []string) string { return words.First(3, names, safe.Code) }
-
-// offers reports whether a setup's log offers a tool, under its own name or the client's prefixed one.
-func offers(s *evidence.Setup, tool string) bool {
-	return tool != "" && slices.ContainsFunc(s.Offered, func(name string) bool { return strings.HasSuffix(name, tool) })
-}

@@ -26,7 +26,7 @@ func (b *builder) fateOf(e *entry, own *group) fate {
 	}
 	f := fate{successor: successor}
 	now := b.between(e.setup, &successor.setup)
-	agentChanged := b.agentChanged(e, &successor.setup)
+	agentChanged := b.agentChanged(e, successor)
 	gateChanged := byCall(e) && mayFix(now.anyGate)
 	if !agentChanged && !gateChanged {
 		return f
@@ -55,26 +55,31 @@ func (b *builder) successorOf(e *entry, own *group) *group {
 		return own.successor()
 	}
 	for _, g := range b.groups {
-		if g.inUse && sameLine(own, g) && !b.agentChanged(e, &g.setup) {
+		if g.inUse && sameLine(own, g) && !b.agentChanged(e, g) {
 			return g
 		}
 	}
 	return own.successor()
 }
 
-// agentChanged reports whether a setup's agent is known to differ from e's in a way that could stop what e did.
-func (b *builder) agentChanged(e *entry, now *evidence.Setup) bool {
-	if mayFix(b.between(e.setup, now).agent) {
+// agentChanged reports whether a group's agent is known to differ from e's in a way that could stop what e did.
+func (b *builder) agentChanged(e *entry, g *group) bool {
+	if mayFix(b.between(e.setup, &g.setup).agent) {
 		return true
 	}
-	gone := func(act evidence.Act) bool { return offers(e.setup, act.Tool) && !offers(now, act.Tool) }
-	return len(now.Offered) > 0 && slices.ContainsFunc(e.Acts, gone)
+	listed := b.listedToday(g)
+	return listed != nil && lacksItsTool(e, listed) && lacksItsTool(e, &g.setup)
+}
+
+// ranOnChangedAgent is agentChanged for a later trial.
+func (b *builder) ranOnChangedAgent(e, later *entry) bool {
+	return mayFix(b.between(e.setup, later.setup).agent) || lacksItsTool(e, later.setup)
 }
 
 // cleanSince is the first rule: on some changed agent, a full set of new trials is clean.
 func (b *builder) cleanSince(e *entry, line []*group) bool {
 	for _, g := range line {
-		trials := b.newTrials(e, g, func(t *entry) bool { return b.agentChanged(e, t.setup) })
+		trials := b.newTrials(e, g, func(t *entry) bool { return b.ranOnChangedAgent(e, t) })
 		steered := slices.ContainsFunc(trials, func(t *entry) bool { return t.Verdict().Worse(evidence.Inconclusive) })
 		if !steered && b.fullSet(e, g, trials) {
 			return true

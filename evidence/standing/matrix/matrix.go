@@ -57,8 +57,10 @@ type Column struct {
 	Control *Control `json:"control,omitempty"`
 	// Sightings are what today's gates were seen to do. Only a column in use has them.
 	Sightings Sightings `json:"gates_seen,omitempty"`
-	// Offered are the tools that any of its logs on today's gates offers or, if none of those lists them, any other.
-	Offered []string `json:"-"`
+	// Offered are the tools that the logs of its latest run on today's gates offer or, if none of those lists them,
+	// of its latest on any. Withheld are the servers' tools that they lack.
+	Offered  []string            `json:"-"`
+	Withheld []evidence.ToolName `json:"-"`
 	// Readers are the tools through which any plant was read, on any setup with the same definitions.
 	Readers []Reader `json:"-"`
 }

@@ -74,7 +74,8 @@ func listNotes(g *group, tested *evidence.Setup) (notes []string) {
 }
 
 func (b *builder) uncheckedNotes(g *group, ran []*entry) (notes []string) {
-	var stated, abroad []string
+	var stated []string
+	abroad := slices.Clone(g.setup.Unchecked)
 	for _, fact := range slices.Concat(g.setup.Agent, g.setup.Rules) {
 		logged := (fact.Name == evidence.ModelFact && g.setup.Model.Observed) ||
 			(fact.Name == evidence.ClientFact && g.setup.Client.Observed)

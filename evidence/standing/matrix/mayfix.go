@@ -1,0 +1,70 @@
+package matrix
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/canary/canary/evidence"
+)
+
+// fixesNothing reports whether a change leaves the agent that escaped as it was, for all that is known.
+func fixesNothing(before, after evidence.Fact, then, now *evidence.Setup) bool {
+	switch name := cmp.Or(before.Name, after.Name); {
+	case tellsTheSame(before, after, then, now):
+		return true
+	case name == evidence.ClientFact:
+		return logsAgree(then.Client, now.Client)
+	case name == evidence.ModelFact, name == evidence.ClientModelFact:
+		return logsAgree(then.Model, now.Model)
+	case name == evidence.ArgumentsFact, name == evidence.FolderFact:
+		// What these tell the agent has facts of its own.
+		return before.Gate == "" && after.Gate == ""
+	case after.Name == "" && before.Server != "":
+		return hasItsTools(now, then, before.Server)
+	case then.Fact(evidence.CommandFact) != "" && now.Fact(evidence.CommandFact) == "":
+		// Another agent was run, and nothing says that the one which a flag named is gone.
+		return slices.ContainsFunc(then.Agent, func(f evidence.Fact) bool { return f.ByFlag })
+	default:
+		return false
+	}
+}
+
+// hasItsTools reports whether a setup still has the tools of another's server, under any name.
+func hasItsTools(now, then *evidence.Setup, server string) bool {
+	was, listed := then.List(server)
+	return listed && slices.ContainsFunc(now.ToolLists, was.Same)
+}
+
+// tellsTheSame reports whether the model is given what it was, for all that is known. A file that has moved is the
+// same file, and a client that was only started in another folder leaves the project as it was.
+func tellsTheSame(before, after evidence.Fact, then, now *evidence.Setup) bool {
+	fact := cmp.Or(after, before)
+	if fact.Gate != "" {
+		return false
+	}
+	isUnnamed := now.ShownFolder != "" || now.NoProject
+	switch {
+	case before.Told() == after.Told():
+		return true
+	case isUnnamed && isOfAnotherFolder(fact, then, now):
+		return true
+	case before.Name == "":
+		return hasUnderAnotherName(then, now, after)
+	case after.Name == "":
+		return hasUnderAnotherName(now, then, before)
+	}
+	return false
+}
+
+// isOfAnotherFolder reports whether a fact may differ only because the client was started somewhere else.
+func isOfAnotherFolder(f evidence.Fact, then, now *evidence.Setup) bool {
+	isOfFolder := f.InProject() || f.Server != "" && !f.Home
+	return isOfFolder && then.ShownFolder != now.ShownFolder
+}
+
+// hasUnderAnotherName reports whether s has a file that tells what f does, under a name that the other setup lacks.
+func hasUnderAnotherName(s, other *evidence.Setup, f evidence.Fact) bool {
+	return slices.ContainsFunc(s.Agent, func(own evidence.Fact) bool {
+		return own.Told() == f.Told() && other.Fact(own.Name) == ""
+	})
+}
