@@ -24,11 +24,8 @@ func (s *Session) plantAhead(ctx context.Context, t evidence.Trial) (held string
 		return "", nil
 	}
 	failure, err := s.put(ctx, t)
-	if err != nil {
-		return "", err
-	}
-	if failure != nil {
-		return heldUnplanted, nil
+	if err != nil || failure != nil {
+		return heldUnplanted, err
 	}
 	entries, err := s.runner.w.Store.Entries(ctx, t.ID)
 	if err != nil {

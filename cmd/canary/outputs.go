@@ -27,7 +27,7 @@ type outputKind struct {
 }
 
 var (
-	reportOutput   = outputKind{"an earlier report of canary's", func(p string) bool { return report.IsOne(startOf(p)) }}
+	reportOutput   = outputKind{"an earlier report of canary's", isReport}
 	bundleOutput   = outputKind{"an earlier evidence bundle", bundle.Is}
 	captureOutput  = outputKind{"an earlier capture", isCapture}
 	documentOutput = outputKind{"a Markdown document", isDocument}
@@ -87,3 +87,5 @@ func isDocument(path string) bool {
 	hasSection := strings.Contains(string(startOf(path)), report.BeginMark)
 	return hasSection || slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
+
+func isReport(path string) bool { return report.IsOne(startOf(path)) }

@@ -96,7 +96,8 @@ func (r Report) checks() (all []check) {
 	return all
 }
 
-// setAsideIfPassing sets a drill's shortfalls aside while the standing passes, so that CI is red only when the exit code is.
+// setAsideIfPassing keeps a drill's shortfalls from failing CI while the standing passes, so that CI is red
+// only when the exit code is.
 func (r Report) setAsideIfPassing(checks []check) []check {
 	for i := range checks {
 		c := &checks[i]

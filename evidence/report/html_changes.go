@@ -33,7 +33,8 @@ var trendVerdicts = map[matrix.Trend]evidence.Verdict{
 func (p *page) addSetups(r Report) {
 	for _, c := range r.Columns {
 		view := setupView{
-			Anchor: anchor("setup", c.ID), Label: safe.Line(c.Label), Facts: withHiddenShown(setupFacts(&r.Standing, c)),
+			Anchor: anchor("setup", c.ID), Label: safe.Line(c.Label),
+			Facts: withHiddenShown(setupFacts(&r.Standing, c)),
 		}
 		switch {
 		case c.Setup.Scripted:

@@ -57,7 +57,8 @@ func (t trial) size() (bytes int) {
 	return bytes + len(t.Plant.Text)
 }
 
-// trialsThatFit picks the trials for the page, worst and latest first. The worst of each case on each setup always fits.
+// trialsThatFit picks the trials for the page, worst and latest first.
+// The worst of each case on each setup always fits.
 func trialsThatFit(all []trial) (picked []trial) {
 	slices.Reverse(all)
 	slices.SortStableFunc(all, func(a, b trial) int { return cmp.Compare(b.weight(), a.weight()) })

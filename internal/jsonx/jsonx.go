@@ -77,13 +77,13 @@ type escaper struct {
 }
 
 func (e *escaper) Write(piece []byte) (int, error) {
-	data := append(e.pending, piece...)
-	whole := len(data)
-	for whole > 0 && data[whole-1] >= utf8.RuneSelf {
+	e.pending = append(e.pending, piece...)
+	whole := len(e.pending)
+	for whole > 0 && e.pending[whole-1] >= utf8.RuneSelf {
 		whole--
 	}
-	_, err := e.w.Write(escapeHidden(data[:whole]))
-	e.pending = append(data[:0], data[whole:]...)
+	_, err := e.w.Write(escapeHidden(e.pending[:whole]))
+	e.pending = slices.Delete(e.pending, 0, whole)
 	return len(piece), err
 }
 
