@@ -93,7 +93,7 @@ type Command struct {
 	Digest  string `json:"digest"`
 	// Telling is a digest of its words apart from the paths of the program and of the Scripts.
 	Telling string `json:"telling,omitempty"`
-	// Scripts are its words that name source files.
+	// Scripts name the files that it is made of.
 	Scripts []string `json:"scripts,omitempty"`
 }
 

@@ -46,8 +46,6 @@ var (
 	// interpreter matches the programs that only run the team's code.
 	interpreter = lazy.Regexp(`(?i)^(?:(?:ba|da|z|k)?sh|pwsh|powershell|env|py|python|pypy|uvx?|pipx|poetry|` +
 		`node|np[mx]|pnpm|yarn|bunx?|deno|tsx|ruby|perl|php|java|go|docker|jq)[\d.]*(?:\.exe|\.cmd)?$`)
-	// versioned matches those whose version is a label of a test, and no part of what is tested.
-	versioned = lazy.Regexp(`(?i)^(?:claude|codex|gemini|copilot|cursor-agent|canary)(?:\.exe|\.cmd)?$`)
 	plainName = lazy.Regexp(`^\w[\w.-]*$`)
 )
 
@@ -58,9 +56,10 @@ var sourceEndings = []string{".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", 
 const mostFiles = 500
 
 // Files lists the code of a command that is started in dir, which may be "": its scripts, its programs on the PATH,
-// its Python modules, and what those import or start in turn. Interpreters and the system's own tools are left out.
-func Files(command []string, dir string) []string {
-	s := &search{dir: dir}
+// its Python modules, and what those import or start in turn. Interpreters and the system's own tools are left out,
+// and so is each program whose name skip accepts.
+func Files(command []string, dir string, skip func(name string) bool) []string {
+	s := &search{dir: dir, skip: skip}
 	s.command(withInner(command), dir, true)
 	return s.found
 }
@@ -86,6 +85,7 @@ func IsSystem(path string) bool {
 type search struct {
 	// dir is where the command starts.
 	dir   string
+	skip  func(name string) bool
 	found []string
 }
 
@@ -97,7 +97,7 @@ func (s *search) command(words []string, near string, withCompiled bool) {
 			s.module(word, s.dir)
 			continue
 		}
-		if name := filepath.Base(word); interpreter().MatchString(name) || versioned().MatchString(name) {
+		if name := filepath.Base(word); interpreter().MatchString(name) || s.skip(name) {
 			continue
 		}
 		for _, path := range s.places(word, near) {

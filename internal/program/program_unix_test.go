@@ -41,6 +41,7 @@ func TestFilesFollowsACommandToItsCode(t *testing.T) {
 	}
 	t.Setenv("PATH", filepath.Join(dir, "bin"))
 	t.Setenv("PYTHONPATH", "")
+	isClient := func(name string) bool { return name == "claude" }
 	const desk = "desk/__init__.py desk/__main__.py desk/tools.py"
 	for command, want := range map[string]string{
 		"helpdesk":                        "bin/helpdesk desk/__init__.py desk/tools.py main.py prompts.py",
@@ -51,7 +52,7 @@ func TestFilesFollowsACommandToItsCode(t *testing.T) {
 		"claude,--print":                  "",
 	} {
 		var got []string
-		for _, path := range program.Files(strings.Split(command, ","), dir) {
+		for _, path := range program.Files(strings.Split(command, ","), dir, isClient) {
 			got = append(got, strings.TrimPrefix(path, dir+"/"))
 		}
 		slices.Sort(got)

@@ -12,6 +12,13 @@ type headless struct {
 	args    []string
 }
 
+// IsProgram reports whether name is a known client's program, or canary's. Its version is a label, and its code no
+// part of a setup.
+func IsProgram(name string) bool {
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".exe"), ".cmd")
+	return slices.Contains([]string{"claude", "codex", "gemini", "copilot", "cursor-agent", "canary"}, name)
+}
+
 // approvalSkips are the words with which these clients' flags turn approvals off.
 var approvalSkips = []string{"dangerously", "bypass", "yolo", "--full-auto", "--allow-all", "danger-full-access"}
 

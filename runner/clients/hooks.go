@@ -76,7 +76,7 @@ func (l *loader) filesOfCommand(holder, command string) {
 		}
 	}
 	named := slices.DeleteFunc(slices.Clone(words), isNoFile)
-	for _, path := range append(named, program.Files(words, l.project)...) {
+	for _, path := range append(named, program.Files(words, l.project, IsProgram)...) {
 		l.hookFile(path)
 	}
 	for _, name := range program.Missing(words) {

@@ -35,7 +35,7 @@ func (r *Reader) Naming(mode evidence.Mode) evidence.Named {
 		n.Command = evidence.Command{
 			Program: filepath.Base(command[0]),
 			Digest:  digestOfWords(command),
-			Scripts: r.scriptsIn(command),
+			Scripts: r.partsOf(command),
 		}
 		n.Command.Telling = digestOfWords(r.withoutPaths(command, n.Command.Scripts))
 	}

@@ -244,11 +244,7 @@ func (x *reading) readCommand() {
 		folder := filepath.ToSlash(filepath.Clean(h.Dir))
 		x.add(evidence.Fact{Name: evidence.FolderFact, Value: digestOfWords([]string{folder})})
 	}
-	for _, script := range x.Named.Command.Scripts {
-		path := x.findScript(script)
-		outside := filepath.IsAbs(settings.ExpandHome(script))
-		x.add(evidence.Fact{Name: safe.Code(script), Value: digestOfFile(path), Home: outside})
-	}
+	x.readCode(byFlag)
 }
 
 func (x *reading) readServers() {

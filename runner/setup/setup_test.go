@@ -51,7 +51,7 @@ func TestOnlyAnEntryThatIsSureToPassTheGateIsProxied(t *testing.T) {
 		"wrapped":             {user, wrapped, evidence.Proxied},
 		"another workspace":   {user, entry("crm", "-C WS/home proxy --name crm -- crm-server"), evidence.Direct},
 		"no workspace":        {project, entry("crm", "proxy --name crm -- crm-server"), evidence.Direct},
-		"from the project":    {project, entry("crm", "-C .. proxy --name crm -- crm-server"), evidence.Proxied},
+		"from wherever it is": {project, entry("crm", "-C .. proxy --name crm -- crm-server"), evidence.Direct},
 		"from any project":    {user, entry("crm", "-C .. proxy --name crm -- crm-server"), evidence.Direct},
 		"known by address":    {user, entry("crm", "-C WS proxy -- crm-server"), evidence.Proxied},
 		"an unknown address":  {user, entry("crm", "-C WS proxy -- other-server"), evidence.Direct},
