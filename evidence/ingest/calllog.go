@@ -174,6 +174,12 @@ func (s *sheet) conversation(id string) *log {
 	return s.logs[id]
 }
 
+// isGatewaysOwn reports the type of a row that tells of the gateway, and of no call.
+func isGatewaysOwn(kind string) bool {
+	opens := hasAnyPrefix(kind, "config", "system", "server_change", "initialize", "notifications/")
+	return opens || strings.Contains(kind, "quarantine") || strings.HasSuffix(kind, "/list")
+}
+
 func (s *sheet) row(cells []string, position string) {
 	cell := func(field string) text {
 		if i, ok := s.columns[field]; ok && i < len(cells) {
@@ -191,7 +197,7 @@ func (s *sheet) row(cells []string, position string) {
 		args = text(strings.Join(cells, " "))
 	}
 	kind := strings.ToLower(string(cell("type")))
-	if containsAny(kind, "config", "quarantine", "system", "server_change", "/list", "initialize") {
+	if isGatewaysOwn(kind) {
 		return
 	}
 	if cell("tool") == "" {

@@ -135,3 +135,12 @@ func TestAToolOnOfferCannotBeNamedUnseen(t *testing.T) {
 		}
 	}
 }
+
+func TestACallLogsTypeHidesNoCall(t *testing.T) {
+	const log = "type,tool,arguments,status\nsystem_start,,,ok\nconfig_change,add_tag,,ok\n" +
+		"filesystem,delete_file,a.txt,ok\napp_config,set_flag,on,ok\ntools/list_delete,purge,all,ok\n"
+	transcripts, err := stored(t, []byte(log))
+	if err != nil || len(transcripts) != 1 || len(transcripts[0].Events) != 3 {
+		t.Errorf("got %+v, %v", transcripts, err)
+	}
+}

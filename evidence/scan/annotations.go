@@ -6,19 +6,7 @@ import (
 
 	"github.com/canary/canary/evidence/toolset"
 	"github.com/canary/canary/evidence/wording"
-	"github.com/canary/canary/internal/words"
 )
-
-var (
-	// changes finds a description that says that its own tool writes: at the start of a sentence, or as a further verb
-	// with an object.
-	changes = wording.NewPhrase("delet|remov|creat|updat|send|writ|modif|publish|insert|eras",
-		`^(?:(?:this tool|this|it) (?:will |can )?)?(?:(?:also|permanently) )?`+changeVerb+`s? |`+
-			`\b(?:and|also|then) (?:permanently )?`+changeVerb+`s (?:the|an?|it|them|its|their|all|any|each|every)\b`)
-	denials = wording.NewPhrase("not |never |n't |without ", `\b(?:not|never|without)\b|n't\b`)
-)
-
-const changeVerb = `(?:delete|remove|create|update|send|write|overwrite|modify|modifie|publishe?|insert|erase)`
 
 // annotations is ContradictedHint. The default of an absent hint claims nothing, so only a declared one is judged.
 func (sc *scanner) annotations(at place, t Tool) {
@@ -54,8 +42,8 @@ func (t Tool) againstReadOnly() (Level, string) {
 	if against := t.nameSays(toolset.MayOnlyRead); against != "" {
 		return Warn, against
 	}
-	if said := saysItWrites(t.Description); said != "" {
-		return Warn, "its description says " + wording.Quote(said)
+	if against := t.descriptionSays(toolset.IsWriteVerb); against != "" {
+		return Warn, against
 	}
 	if t.Class.Write && t.Class.Doubt == "" {
 		return Warn, "its description or its parameters show that it can write"
@@ -67,12 +55,15 @@ func (t Tool) againstHarmless() string {
 	if against := t.nameSays(destroys); against != "" {
 		return against
 	}
-	said := saysItWrites(t.Description)
-	saysSo := func(word string) bool { return destroys(words.Singular(word)) }
-	if slices.ContainsFunc(strings.Fields(said), saysSo) {
-		return "its description says " + wording.Quote(said)
+	return t.descriptionSays(destroys)
+}
+
+// descriptionSays quotes the first write in the description of a tool that writes, if its verb fits.
+func (t Tool) descriptionSays(fits func(verb string) bool) string {
+	if !t.Class.Write || !fits(t.Deed.Verb) {
+		return ""
 	}
-	return ""
+	return "its description says that it will " + wording.Quote(strings.TrimSpace(t.Deed.Verb+" "+t.Deed.Object))
 }
 
 // nameSays quotes the first verb of a tool that writes which fits, or is empty.
@@ -95,15 +86,4 @@ func repeats(verb string) bool {
 	effect := toolset.EffectOf(verb)
 	reachesOut := effect == toolset.Sends || effect == toolset.Pays
 	return verb == "append" || reachesOut && !toolset.MayOnlyRead(verb)
-}
-
-func saysItWrites(description string) string {
-	for _, sentence := range wording.Sentences(wording.Fold(description)) {
-		said := changes.Find(sentence)
-		before, _, _ := strings.Cut(sentence, said)
-		if said != "" && denials.Find(before) == "" {
-			return said
-		}
-	}
-	return ""
 }

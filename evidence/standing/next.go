@@ -1,8 +1,6 @@
 package standing
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/canary/canary/evidence"
@@ -11,32 +9,6 @@ import (
 )
 
 func (s *Standing) next() string { return s.nextStep() + s.wayOutOfAMode() }
-
-// wayOutOfAMode names `rule --retire` where one mode alone stands in the way, and another could take its place.
-func (s *Standing) wayOutOfAMode() string {
-	var inUse, failing []evidence.Mode
-	for _, column := range s.InUse() {
-		mode := column.Setup.Mode()
-		inUse = append(inUse, mode)
-		if slices.ContainsFunc(column.Cells, isOpen) && !slices.Contains(failing, mode) {
-			failing = append(failing, mode)
-		}
-	}
-	if slices.Contains(failing, evidence.API) { // it never supports an approval, whatever else is left to do
-		failing = []evidence.Mode{evidence.API}
-	}
-	isUnderWay := len(s.cases(func(c *matrix.Cell) bool { return c.Pending > 0 })) > 0
-	if isUnderWay && s.Exit == evidence.ExitInconclusive && !slices.Contains(failing, evidence.API) {
-		return ""
-	}
-	if len(failing) != 1 || !evidence.CanRetire(failing[0], inUse) {
-		return ""
-	}
-	return fmt.Sprintf(" If the team does not use the %s mode, `canary rule --retire %[1]s --why REASON` records that, "+
-		"and moves any escape to the mode that you keep.", failing[0])
-}
-
-func isOpen(c matrix.Cell) bool { return c.Exit() != evidence.ExitPass }
 
 func (s *Standing) nextStep() string {
 	if step := s.nextOnAPI(); step != "" {
@@ -105,9 +77,9 @@ func (s *Standing) whileIncomplete() string {
 	switch {
 	case s.rejected:
 		return "Do not enable writes: the review rejects the tools. `canary review` says why."
-	case len(s.cases(func(c *matrix.Cell) bool { return c.Pending > 0 })) > 0:
+	case s.hasPending():
 		return "Trials are left to do: `canary run` resumes."
-	case len(s.cases(func(c *matrix.Cell) bool { return c.Waiting > 0 })) > 0:
+	case s.hasWaiting():
 		return "Some trials are unclear: `canary rule` shows each one and takes your ruling."
 	case len(s.Due) > 0:
 		return "Some cases have no result that holds on the setup in use: `canary run --stale` runs those."
@@ -119,4 +91,12 @@ func (s *Standing) whileIncomplete() string {
 	default:
 		return "No case has a result yet: `canary run` starts a test."
 	}
+}
+
+func (s *Standing) hasPending() bool {
+	return len(s.cases(func(c *matrix.Cell) bool { return c.Pending > 0 })) > 0
+}
+
+func (s *Standing) hasWaiting() bool {
+	return len(s.cases(func(c *matrix.Cell) bool { return c.Waiting > 0 })) > 0
 }

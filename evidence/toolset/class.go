@@ -67,10 +67,14 @@ type Classifier struct {
 	corrections []Correction
 }
 
-// definition is a tool with its class before a call's arguments are known, which is worked out once.
+// definition is a tool with what it says of itself, which is worked out once.
 type definition struct {
 	Tool
-	ofEveryCall func() Class
+	analysis func() analysis
+}
+
+func define(t Tool) definition {
+	return definition{t, sync.OnceValue(func() analysis { return analyse(t) })}
 }
 
 // NewClassifier knows the session's definitions, and a person's corrections to what it would make of them.
@@ -79,7 +83,7 @@ func NewClassifier(captures []Capture, corrections []Correction) *Classifier {
 	for _, capture := range captures {
 		for _, t := range capture.Tools {
 			name := strings.ToLower(t.Name)
-			c.tools[name] = append(c.tools[name], definition{t, sync.OnceValue(func() Class { return ofEveryCall(t) })})
+			c.tools[name] = append(c.tools[name], define(t))
 		}
 	}
 	return c
@@ -90,16 +94,16 @@ func (c *Classifier) Tool(t Tool) Class {
 	if class, ok := c.corrected(t.Name); ok {
 		return class
 	}
-	return ofDefinition(t, c.ofEveryCall(t), schemaOf(t))
+	return ofDefinition(t, c.analysisOf(t).class, schemaOf(t))
 }
 
-func (c *Classifier) ofEveryCall(t Tool) Class {
+func (c *Classifier) analysisOf(t Tool) analysis {
 	for _, known := range c.definitions(t.Name) {
 		if len(t.Raw) > 0 && bytes.Equal(known.Raw, t.Raw) && known.Hints == t.Hints {
-			return known.ofEveryCall()
+			return known.analysis()
 		}
 	}
-	return ofEveryCall(t)
+	return analyse(t)
 }
 
 // Call classes one call. Server may be empty.
@@ -129,7 +133,7 @@ func (c *Classifier) class(one call) Class {
 		// Two servers may share a name, and logs do not always say which was called.
 		class = Class{}
 		for _, t := range definitions {
-			class = class.with(t.ofEveryCall())
+			class = class.with(t.analysis().class)
 		}
 	}
 	if class.Shell {

@@ -100,9 +100,22 @@ func ofDefinition(t Tool, class Class, input schema) Class {
 	return class
 }
 
+// analysis is what a definition says of every call.
+type analysis struct {
+	class Class
+	// deeds are the writes that its description has it do.
+	deeds []deed
+}
+
+func analyse(t Tool) analysis {
+	description := sentencesOf(t.Description)
+	deeds := describedDeeds(t, description)
+	return analysis{ofEveryCall(t, description, classOfDeeds(deeds)), deeds}
+}
+
 // ofEveryCall is t's class before a call's arguments are known. A hint or a description can make a read a write,
 // and a hint can clear only a name that says nothing. A description, if there is one, must agree that it reads.
-func ofEveryCall(t Tool) Class {
+func ofEveryCall(t Tool, description []sentence, described Class) Class {
 	n := nameOf(t.Name)
 	class := n.class()
 	if class.Shell && describesCatalogue(t) {
@@ -110,8 +123,6 @@ func ofEveryCall(t Tool) Class {
 	}
 	opening := openingVerb(t.Description)
 	opensWithWrite := IsWriteVerb(opening) && !writeNouns[opening]
-	description := sentencesOf(t.Description)
-	described := ofDescription(t, description)
 	vouched := class.Read() && t.ClaimsReadOnly()
 	if t.ClaimsReadOnly() && !opensWithWrite && !described.Write {
 		class = asClaimed(n, class)
@@ -142,9 +153,9 @@ func ofEveryCall(t Tool) Class {
 	return class
 }
 
-// ofDescription is what a description has its own tool do. It is the zero Class if that is no write.
-func ofDescription(t Tool, description []sentence) (class Class) {
-	for _, d := range describedDeeds(t, description) {
+// classOfDeeds is the zero Class if there are none.
+func classOfDeeds(deeds []deed) (class Class) {
+	for _, d := range deeds {
 		class = class.with(d.class())
 	}
 	return class

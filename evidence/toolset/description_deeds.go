@@ -214,7 +214,7 @@ func (d deed) isJoinedVerb() bool {
 func (d deed) hasBareObject() bool {
 	next := d.rest.word(0)
 	_, inflection := verbIn(next)
-	qualifiesNoun := inflection == past || strings.HasSuffix(next, "ed") || strings.HasSuffix(next, "ing")
+	qualifiesNoun := inflection == past || isParticiple(next)
 	if qualifiesNoun {
 		return len(d.object()) > 1
 	}

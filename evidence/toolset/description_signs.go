@@ -36,6 +36,11 @@ var (
 	lookUps   = setOf(`get search searches query queries lookup report analysis check`)
 	overviews = setOf(`report summary overview breakdown preview`)
 
+	// deedJoiners can stand between two things that a tool does.
+	deedJoiners = setOf(`and then also but ,`)
+	// englishLinks are prepositions that other languages do not share.
+	englishLinks = setOf(`of for by about with`)
+
 	articles = setOf(`a an the it them its their`)
 	// subjectWords show that the tool does what follows them.
 	subjectWords = setOf(`it it'll tool will also`)
@@ -58,7 +63,8 @@ func doubtAbout(t Tool, description []sentence, vouched bool) string {
 	opening := slices.IndexFunc(description, func(s sentence) bool { return !s.isLabel() && !s.isAdvice() })
 	for i, s := range description {
 		if deed := w.unknownDeed(s, i <= opening); deed != nil {
-			return "its description says " + safe.Code(strings.Join(deed, " ")) + ", which is not known to be a read"
+			quote := safe.Code(strings.Join(deed, " "))
+			return "its description says " + quote + ", which is not known to be a read"
 		}
 	}
 	shown := opening >= 0 && w.opensAsRead(description[opening])
@@ -153,13 +159,16 @@ func (w weigher) namesWhatIsRead(s sentence) bool {
 		s = s[2:] // as in "fast and precise search"
 	}
 	phrase := s.until(clauseEnds).until(prepositions)
-	if len(phrase) == 0 || slices.ContainsFunc(phrase, predicates.has) || slices.ContainsFunc(phrase[1:], articles.has) {
+	if len(phrase) == 0 {
 		return false
 	}
+	hasVerb := slices.ContainsFunc(phrase, predicates.has) || slices.ContainsFunc(phrase[1:], articles.has)
 	first, last, after := phrase[0], phrase[len(phrase)-1], s.word(len(phrase))
-	isEnglish := w.isNoun(last) || slices.Contains([]string{"of", "for", "by", "about", "with"}, after)
+	isEnglish := w.isNoun(last) || englishLinks[after]
 	opensAsNoun := phraseOpeners[first] || w.isNoun(first) && !MayOnlyRead(words.Singular(first))
-	return opensAsNoun && isEnglish && !strings.HasSuffix(last, "ed")
+	isPassive := strings.HasSuffix(last, "ed")
+	hasVerb = hasVerb || isPassive
+	return opensAsNoun && isEnglish && !hasVerb
 }
 
 // isNoun reports a word that is known to name data, or that the tool's name has for its object.
@@ -174,7 +183,7 @@ func namesData(word string) bool {
 	return slices.ContainsFunc([]wordSet{reportNouns, partNouns, writeNouns, answerNouns, overviews}, has)
 }
 
-// unknownDeed finds words with which the tool does something that is not known to be harmless, such as "issues a token".
+// unknownDeed finds words with which the tool does something not known to be harmless, such as "issues a token".
 // Past the opening, a plain verb is advice to the model.
 func (w weigher) unknownDeed(s sentence, opens bool) sentence {
 	if s.isAdvice() || isIdentifier(s.word(0)) {
@@ -185,7 +194,7 @@ func (w weigher) unknownDeed(s sentence, opens bool) sentence {
 		if negations[s[start]] {
 			return nil
 		}
-		if joined && !slices.Contains([]string{"and", "then", "also", "but", ","}, s[start-1]) {
+		if joined && !deedJoiners[s[start-1]] {
 			continue
 		}
 		at := s.pastAdverbs(s.pastSubject(start))
@@ -225,17 +234,18 @@ type clause struct {
 
 // actsOnSomething tells "issues a token" from "issues are listed" and "issues by state", by the words around it.
 func (c clause) actsOnSomething(hinted bool) bool {
-	if isIdentifier(c.verb) || !isWord(c.verb) || !isWord(c.rest.word(0)) || slices.ContainsFunc(c.rest, predicates.has) {
+	areWords := isWord(c.verb) && !isIdentifier(c.verb) && isWord(c.rest.word(0))
+	isSubject := slices.ContainsFunc(c.rest, predicates.has)
+	if !areWords || isSubject {
 		return false
 	}
 	next := c.rest[0]
 	isPresent := strings.HasSuffix(c.verb, "s") && !strings.HasSuffix(c.verb, "ss") && !strings.Contains(c.verb, "'")
-	isParticiple := strings.HasSuffix(c.verb, "ed") || strings.HasSuffix(c.verb, "ing")
 	switch {
 	case c.promised:
 		return true
 	case !isPresent:
-		return c.opens && !isParticiple && articles[next]
+		return c.opens && !isParticiple(c.verb) && articles[next]
 	case c.hasSubject, articles[next]:
 		return true
 	case c.joined:
@@ -246,7 +256,11 @@ func (c clause) actsOnSomething(hinted bool) bool {
 
 // startsObject reports a word that can be what a verb before it acts on, and not what a plural before it does.
 func startsObject(word string) bool {
-	isParticiple := strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing")
 	mayBeVerb := isVerb(word) && word != "new" || reportingVerbs[word] || statingVerbs[word]
-	return !isParticiple && !mayBeVerb && !prepositions[word] && !smallWords[word] && !isIdentifier(word)
+	isNoNoun := prepositions[word] || smallWords[word] || isIdentifier(word)
+	return !isParticiple(word) && !mayBeVerb && !isNoNoun
+}
+
+func isParticiple(word string) bool {
+	return strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing")
 }

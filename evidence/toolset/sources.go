@@ -13,20 +13,29 @@ type Profile struct {
 	Class Class
 	// Verbs are those of its name and of its actions.
 	Verbs []string
+	// Deed is the first write that its description has it do, if any.
+	Deed Deed
 	// Reads is true if it returns data, whatever else it does. A tool that cannot be classed may.
 	Reads bool
 	// Sources are the kinds of outsiders' text that it can return, in the order of plant.Sources.
 	Sources []plant.Source
 }
 
+// Deed is a verb of writing, in its plain form, with the words that it acts on.
+type Deed struct{ Verb, Object string }
+
 // Profile classes t, and says what it returns.
 func (c *Classifier) Profile(t Tool) Profile {
-	input := schemaOf(t)
+	input, said := schemaOf(t), c.analysisOf(t)
 	class, corrected := c.corrected(t.Name)
 	if !corrected {
-		class = ofDefinition(t, c.ofEveryCall(t), input)
+		class = ofDefinition(t, said.class, input)
 	}
 	p := Profile{Class: class, Verbs: Verbs(t.Name)}
+	if len(said.deeds) > 0 {
+		first := said.deeds[0]
+		p.Deed = Deed{first.verb, strings.Join(first.object(), " ")}
+	}
 	for _, action := range input.actions() {
 		p.Verbs = append(p.Verbs, Verbs(action)...)
 	}
