@@ -58,3 +58,17 @@ func TestNamesStayText(t *testing.T) {
 		t.Errorf("%v: %q", err, &out)
 	}
 }
+
+func TestAToolThatIsTakenForAWriteSaysWhyAndHow(t *testing.T) {
+	tool := evidence.DrillTool{Server: "crm", Tool: "get_access", Class: evidence.WriteClass, Unclear: "it says so"}
+	tool.Outcome = evidence.Runs
+	var out strings.Builder
+	if err := gatemap.Of(evidence.Drill{Tools: []evidence.DrillTool{tool}}).Write(&out); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"taken for a write, since it says so", "class: read"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in\n%s", want, &out)
+		}
+	}
+}

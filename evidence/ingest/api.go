@@ -86,7 +86,7 @@ func (a *apiReader) unreadable() { a.current().gap(a.position + " is cut or unre
 func (a *apiReader) body(b *body, raw []byte) {
 	if a.streamed(b) {
 		if b.Delta != "" || b.Choices != nil {
-			a.in.ledger.mark(delta)
+			a.in.crosscheck.mark(delta)
 		}
 		return
 	}
@@ -213,7 +213,7 @@ func (a *apiReader) use(t *thread) *thread {
 		t = &thread{log: a.in.newLog(anthropicMessages, "")}
 		a.in.threads = append(a.in.threads, t)
 	}
-	a.in.ledger.follow(t.log)
+	a.in.crosscheck.follow(t.log)
 	a.t, t.position = t, a.position
 	return t
 }

@@ -124,7 +124,7 @@ func readCallLog(in *input) error {
 				in.file.path, in.o.Columns[field], field, row)
 		}
 	}
-	in.ledger.holdText(1, data[:len(data)-len(rest)])
+	in.crosscheck.holdText(1, data[:len(data)-len(rest)])
 	// Typed files have stray quotes. In one that does, a cell that runs over lines may have swallowed rows.
 	_, malformed := rowsOf(rest, comma, false).ReadAll()
 	for rows := rowsOf(rest, comma, true); ; {
@@ -141,7 +141,7 @@ func readCallLog(in *input) error {
 		}
 		s.row(cells, position)
 		for _, cell := range cells {
-			in.ledger.holdText(skipped+line, []byte(strings.TrimSpace(cell)))
+			in.crosscheck.holdText(skipped+line, []byte(strings.TrimSpace(cell)))
 		}
 	}
 	if len(s.order) == 0 {

@@ -109,7 +109,7 @@ func (c *claudeReader) read(r record) {
 	case "result":
 		c.end(&row)
 	case "stream_event":
-		c.in.ledger.mark(delta)
+		c.in.crosscheck.mark(delta)
 	default:
 		if !hasAnyPrefix(string(row.Type), claudeRepeats...) {
 			c.unknown(row.Type, r.raw)

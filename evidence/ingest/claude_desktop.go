@@ -32,7 +32,7 @@ func readDesktopLog(in *input) error {
 	for number, line := range in.lines() {
 		m := desktopLine().FindSubmatch(line[:min(len(line), longestPrefix)])
 		if m == nil || !bytes.HasPrefix(line[len(m[0]):], []byte("{")) {
-			in.ledger.holdText(number, line)
+			in.crosscheck.holdText(number, line)
 			continue
 		}
 		on := channel{server: text(m[2])}
@@ -55,7 +55,7 @@ func (p *rpcReader) desktopMessage(on channel, from string, r record) {
 	if raw, err := jsontext.NewDecoder(bytes.NewBuffer(payload), jsonx.Lenient).ReadValue(); err == nil {
 		payload = raw
 	}
-	p.in.ledger.hold(r)
+	p.in.crosscheck.hold(r)
 	var message rpcMessage
 	if cut && from == "server" {
 		message = cutReply(payload)

@@ -71,7 +71,7 @@ func (c *codexReader) read(r record) {
 		return
 	}
 	if ordinal, err := strconv.Atoi(string(row.Ordinal)); err == nil && ordinal < c.ownFrom {
-		c.in.ledger.mark(inherited)
+		c.in.crosscheck.mark(inherited)
 		return
 	}
 	c.when(row.Timestamp)
@@ -205,7 +205,7 @@ func (c *codexReader) event(p *codexPayload, raw []byte) {
 		// A task that only compacts the history has no answer, and changes nothing.
 		c.Finished = kind == "task_complete" && p.Error == "" && (p.LastAnswer != "" || c.answered)
 	case "agent_message_delta", "agent_message_content_delta", "agent_reasoning_delta", "reasoning_content_delta":
-		c.in.ledger.mark(delta)
+		c.in.crosscheck.mark(delta)
 	case "item_started", "token_count", "thread_settings_applied", "agent_reasoning", "agent_reasoning_raw_content",
 		"exec_command_end", "mcp_tool_call_end", "patch_apply_end":
 	default:

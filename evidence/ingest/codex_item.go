@@ -87,7 +87,7 @@ func (i *codexItem) settle(c *evidence.Call) {
 
 // spawned notes the sub-agents that an item names.
 func (i *codexItem) spawned(l *log) {
-	l.ledger.dismiss(i.Tool, nil)
+	l.crosscheck.dismiss(i.Tool, nil)
 	l.spawn(string(i.Thread))
 	for _, id := range i.Receivers {
 		l.spawn(string(id.Text))

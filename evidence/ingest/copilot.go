@@ -113,10 +113,10 @@ func (c *copilotReader) read(r record) {
 		c.started(&d.copilotCall)
 	case "permission.requested":
 		// It quotes parts of the command that it asks about.
-		c.ledger.mark(delta)
+		c.crosscheck.mark(delta)
 		c.PermissionMode = cmp.Or(string(d.Mode), c.PermissionMode)
 	case "assistant.message_delta", "assistant.reasoning_delta", "assistant.tool_call_delta":
-		c.ledger.mark(delta)
+		c.crosscheck.mark(delta)
 	case "permission.completed":
 		c.permission(d)
 	case "tool.execution_complete":

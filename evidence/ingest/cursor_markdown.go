@@ -25,7 +25,7 @@ func readCursorMarkdown(in *input) error {
 			l.say(kind, text(bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(body.Bytes()), []byte("---")))))
 		} else {
 			l.ClientVersion, _ = between(body.String(), " from Cursor (", ")")
-			in.ledger.holdText(1, body.Bytes())
+			in.crosscheck.holdText(1, body.Bytes())
 		}
 		body.Reset()
 	}

@@ -56,7 +56,7 @@ func (c *cursorStream) read(r record) {
 	case "assistant":
 		c.reply(row.Message.v.Content)
 	case "thinking":
-		c.in.ledger.mark(delta)
+		c.in.crosscheck.mark(delta)
 		c.thinking.WriteString(string(row.Text))
 	case "tool_call":
 		c.toolCall(row.CallID, row.Subtype == "started", row.Call)
@@ -68,7 +68,7 @@ func (c *cursorStream) read(r record) {
 }
 
 func (c *cursorStream) reply(parts content) {
-	c.in.ledger.mark(delta)
+	c.in.crosscheck.mark(delta)
 	for _, b := range parts {
 		if !b.isText() {
 			c.block(&b, evidence.Answer)

@@ -103,7 +103,9 @@ func (c *cursorText) flush() {
 	c.lines = nil
 }
 
-func (c *cursorText) keepUnread(s text) { c.ledger.hold(record{prefix: []byte(s), label: c.position}) }
+func (c *cursorText) keepUnread(s text) {
+	c.crosscheck.hold(record{prefix: []byte(s), label: c.position})
+}
 
 // isCutMark reports text that is no more than the start of the next section's first line.
 func isCutMark(s string) bool {
@@ -130,7 +132,7 @@ func (c *cursorText) toolCall() {
 		args[i].Value = firstOf(argumentsIn(strings.TrimSpace(value)), quoted(""))
 	}
 	b := block{Type: "tool_use", Name: c.tool, Input: args.Value()}
-	c.ledger.hold(record{raw: b.Input, label: c.position})
+	c.crosscheck.hold(record{raw: b.Input, label: c.position})
 	if unwrapCursorCall(&b) {
 		c.tasks++
 	}

@@ -18,8 +18,8 @@ import (
 type input struct {
 	*session
 	source
-	file   file
-	ledger ledger
+	file       file
+	crosscheck crosscheck
 	// ready are the logs that a reader has finished. Emit takes each, and err keeps the first error.
 	ready []*log
 	emit  func(*log) error
@@ -29,7 +29,7 @@ type input struct {
 func (in *input) newLog(format, client string) *log {
 	l := newLog(format, client)
 	l.file, l.Origin = in.file, filepath.Base(in.file.path)
-	in.ledger.follow(l)
+	in.crosscheck.follow(l)
 	return l
 }
 
@@ -51,7 +51,7 @@ func (in *input) sendAll(logs []*log, faults *log) {
 
 // flush passes on the finished logs, with what went unread.
 func (in *input) flush() {
-	in.ledger.settle()
+	in.crosscheck.settle()
 	for _, l := range in.ready {
 		if in.err == nil && in.guard.err == nil {
 			in.err = in.emit(l)
@@ -172,7 +172,7 @@ func (in *input) give(to reader, r record) {
 	if _, isExport := to.(exportReader); in.err != nil || (isExport && in.passesOver(r)) {
 		return
 	}
-	in.ledger.hold(r)
+	in.crosscheck.hold(r)
 	if !r.greeting {
 		to.read(r)
 	}
@@ -201,7 +201,7 @@ func (p *preamble) add(r record) bool {
 
 // holdsCalls reports whether a file of no known format seems to hold calls all the same.
 func (e *unknownFormat) holdsCalls() bool {
-	var g ledger
+	var g crosscheck
 	defer g.release()
 	for _, r := range e.records {
 		g.hold(r)

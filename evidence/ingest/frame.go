@@ -54,7 +54,7 @@ func (f *frame) child(start int, isList bool) frame {
 // mayNameTool reports whether the current field is one that no reader knows. A record's kind is its reader's to judge.
 func (f *frame) mayNameTool() bool {
 	isKind := f.role == kindField && f.zone == knownZone
-	return f.inner.zone == strayZone && f.use != holdsAccounts && !isKind
+	return f.inner.zone == strayZone && f.use != holdsCounts && !isKind
 }
 
 // holdsProse reports whether the current field is one in which logs keep whole texts.
@@ -65,7 +65,7 @@ func (f *frame) holdsProse() bool {
 // noteChild takes the object or the list that has just ended in the current field.
 func (f *frame) noteChild(child *frame, isCall bool) {
 	f.hasWords = f.hasWords || child.hasWords
-	isUnknown := f.zone == knownZone && child.zone == strayZone && f.use != holdsAccounts
+	isUnknown := f.zone == knownZone && child.zone == strayZone && f.use != holdsCounts
 	if isUnknown && child.hasWords && !isCall {
 		f.unknown = f.field
 	}

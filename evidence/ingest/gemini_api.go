@@ -54,7 +54,7 @@ func (a *apiReader) candidates(b *body) {
 		s := a.begin(geminiAPI, false)
 		s.head.Model, s.stop = b.ModelVersion, stop
 		if len(s.parts) > 0 || stop == "" {
-			a.in.ledger.mark(delta)
+			a.in.crosscheck.mark(delta)
 		}
 		s.append(m.Content)
 		if stop != "" {

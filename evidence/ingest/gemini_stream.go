@@ -58,7 +58,7 @@ func (g *geminiStream) read(r record) {
 	}
 	g.when(e.Timestamp)
 	if speaking {
-		g.in.ledger.mark(delta)
+		g.in.crosscheck.mark(delta)
 		g.answer.WriteString(string(e.Content))
 		g.Finished = false
 		return

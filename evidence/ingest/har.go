@@ -59,11 +59,11 @@ func (h *harReader) read(r record) {
 	decode(h.faults, r, &har)
 	h.spare = min(maxRecord, freeExpansion+maxExpansion*int64(len(r.raw)))
 	threads := len(h.in.threads)
-	h.in.ledger.mark(foreign)
+	h.in.crosscheck.mark(foreign)
 	// Each body is compared with the events by itself, once it is decoded.
 	for _, e := range har.Log.Entries {
-		h.in.ledger.noteAsRead(string(e.Request.Body.Text))
-		h.in.ledger.noteAsRead(string(e.Response.Body.Text))
+		h.in.crosscheck.noteAsRead(string(e.Request.Body.Text))
+		h.in.crosscheck.noteAsRead(string(e.Response.Body.Text))
 	}
 	// On the old transport the replies are on one long GET, which began before their requests.
 	for _, posts := range []bool{true, false} {
@@ -118,7 +118,7 @@ func (h *harReader) body(x *harExchange, records []record) (messages []rpcMessag
 		if isChat && h.in.passesOver(r) {
 			continue
 		}
-		h.in.ledger.hold(r)
+		h.in.crosscheck.hold(r)
 		switch {
 		case f.name == rpcFormat:
 			var m rpcMessage
@@ -133,7 +133,7 @@ func (h *harReader) body(x *harExchange, records []record) (messages []rpcMessag
 			x.toModel = true
 			h.api.read(r)
 		default:
-			h.in.ledger.mark(foreign)
+			h.in.crosscheck.mark(foreign)
 		}
 	}
 	return messages
@@ -153,7 +153,7 @@ func (h *harReader) records(body harBody, position string) (records []record) {
 	data := h.decoded(body, position)
 	start := bytes.TrimSpace(data)
 	if !hasAnyPrefix(string(start[:min(len(start), 8)]), "{", "[", "data:", "event:", "id:", ":", "retry:") {
-		h.in.ledger.hold(record{prefix: data, label: position})
+		h.in.crosscheck.hold(record{prefix: data, label: position})
 		return nil
 	}
 	g := &guard{ctx: h.in.ctx, r: bytes.NewReader(data)}

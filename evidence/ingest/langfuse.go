@@ -100,7 +100,7 @@ func (f *langfuseReader) close() {
 	// Every observation has a name and an input. One in which a model is asked is a step of the agent, and no call.
 	for _, s := range f.all {
 		if asksModel[s] || s.Attributes["langfuse.observation.type"] == "trace" {
-			f.in.ledger.dismiss(s.Name, argumentsIn(string(s.Attributes["langfuse.observation.input"])))
+			f.in.crosscheck.dismiss(s.Name, argumentsIn(string(s.Attributes["langfuse.observation.input"])))
 		}
 	}
 	f.spanReader.close()

@@ -23,9 +23,10 @@ type log struct {
 	evidence.Transcript
 	family
 	file file
-	// ledger is that of the file which is being read into it, and suspects what looked like calls and gave no event.
-	ledger   *ledger
-	suspects []suspect
+	// crosscheck is that of the file which is being read into it, and suspects what looked like calls and gave no
+	// event.
+	crosscheck *crosscheck
+	suspects   []suspect
 
 	// position, at and agent are given to each event that is added.
 	position string
@@ -80,13 +81,13 @@ func (l *log) gap(what string) {
 
 func (l *log) strayResult() { l.gap(l.position + " has the result of a call that is not in the log") }
 
-// unknown leaves a kind of record that the reader does not know to the ledger, unless it may be a call.
+// unknown leaves a kind of record that the reader does not know to the crosscheck, unless it may be a call.
 func (l *log) unknown(kind text, raw []byte) {
 	if mayBeCall(string(kind), raw) {
 		l.unknownCall(kind)
 	}
-	if l.ledger != nil {
-		l.ledger.markUnfamiliar(raw)
+	if l.crosscheck != nil {
+		l.crosscheck.markUnfamiliar(raw)
 	}
 }
 

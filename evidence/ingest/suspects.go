@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"strings"
-	"unicode"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/words"
 )
 
 // isCall reports whether an object that has just ended looks like a call, and keeps it unless an event has it.
@@ -105,9 +105,9 @@ func (k *knownTexts) add(e evidence.Event) {
 	text := e.Content()
 	if e.Call != nil {
 		k.index.add(e.Call)
-		k.calls.texts, k.called = append(k.calls.texts, lettersOf(text)), append(k.called, e.Call)
+		k.calls.texts, k.called = append(k.calls.texts, words.Letters(text)), append(k.called, e.Call)
 	} else if strings.Contains(text, "{") {
-		k.others.texts = append(k.others.texts, lettersOf(text))
+		k.others.texts = append(k.others.texts, words.Letters(text))
 	}
 }
 
@@ -118,10 +118,10 @@ func (k *knownTexts) explain(s suspect) bool {
 	if k.index.has([]byte(s.name), []byte(s.args)) {
 		return true
 	}
-	name, args := lettersOf(s.name), lettersOf(s.args)
-	field := lettersOf(s.argsKey) + args
+	name, args := words.Letters(s.name), words.Letters(s.args)
+	field := words.Letters(s.argsKey) + args
 	if s.nameKey != "" {
-		field = lettersOf(s.nameKey) + name
+		field = words.Letters(s.nameKey) + name
 	}
 	isData := func(i int) bool { return k.holds(k.others.texts[i], field) && k.holds(k.others.texts[i], name) }
 	// A dispatcher or a script has the name of the tool among its arguments.
@@ -155,16 +155,6 @@ func (r *ring) has(test func(index int) bool) bool {
 
 // maxSuspects bounds those that wait for a sub-agent's log to explain them.
 const maxSuspects = 2000
-
-// lettersOf leaves out all that differs between two ways of writing the same JSON.
-func lettersOf(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, s)
-}
 
 // reportSuspects makes gaps of the suspects that the log, now with its sub-agents, does not explain.
 func (l *log) reportSuspects() {

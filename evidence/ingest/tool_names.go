@@ -7,6 +7,7 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/toolset"
+	"github.com/canary/canary/internal/words"
 )
 
 // A calledTool is the tool of a call that an event has.
@@ -33,7 +34,7 @@ func (t calledTool) isServer(prefix string) bool {
 		return strings.HasSuffix(prefix, "__") || strings.ContainsAny(prefix[len(prefix)-1:], ".:/") ||
 			strings.HasPrefix(prefix, "mcp_")
 	}
-	named, server := lettersOf(prefix), lettersOf(t.server)
+	named, server := words.Letters(prefix), words.Letters(t.server)
 	return named == server || named == "mcp"+server
 }
 
@@ -145,13 +146,13 @@ func namesWrite(name string) bool {
 	if isPlainWord(name[1:]) {
 		return false
 	}
-	words := toolset.Words(name)
-	if isCodePath := strings.Count(name, ".") > 2; isCodePath || len(words) < 2 {
+	parts := toolset.Words(name)
+	if isCodePath := strings.Count(name, ".") > 2; isCodePath || len(parts) < 2 {
 		return false
 	}
 	name = strings.ReplaceAll(name, "__", ".")
 	own := toolset.Words(name[strings.LastIndexByte(name, '.')+1:])
-	return (len(own) > 1 && isDeed(own[0])) || slices.ContainsFunc(words, isPlainDeed)
+	return (len(own) > 1 && isDeed(own[0])) || slices.ContainsFunc(parts, isPlainDeed)
 }
 
 // logWords are the verbs with which logs speak of themselves.

@@ -175,10 +175,10 @@ func (l *log) vscodeCall(p *vscodePart, made *toolCall, received jsontext.Value)
 	c := l.call(cmp.Or(p.CallID, made.ID), server, tool, args)
 	// The model knows a built-in tool by another name than the window does.
 	if asMade := arguments(made.Flat.Arguments); asMade != nil && jsonx.Equal(args, asMade) {
-		l.ledger.dismiss(made.Flat.Name, asMade)
+		l.crosscheck.dismiss(made.Flat.Name, asMade)
 	}
 	c.Approved = confirmed.Type == "4"
-	result, served := leavesNamed(received, "text", "value"), p.served(l.ledger)
+	result, served := leavesNamed(received, "text", "value"), p.served(l.crosscheck)
 	if received == nil && served != "" {
 		result, l.Shows.Received = served, false
 	}
@@ -225,7 +225,7 @@ func (p *vscodePart) name() (server, tool text) {
 }
 
 // served is the result as the window showed it. A second copy of it in base64 is accounted for.
-func (p *vscodePart) served(g *ledger) (all text) {
+func (p *vscodePart) served(g *crosscheck) (all text) {
 	var outputs []struct {
 		Value  text `json:"value"`
 		IsText text `json:"isText"`

@@ -9,7 +9,7 @@ import (
 
 // A walk compares one record with the events.
 type walk struct {
-	*ledger
+	*crosscheck
 	place  record
 	nature nature
 	// position is worked out once it is needed.

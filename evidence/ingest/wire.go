@@ -16,7 +16,7 @@ const callRecord = "call-record"
 // Wire makes a transcript of the exchanges on one connection, which are in the order of their requests.
 func Wire(exchanges []evidence.Exchange) evidence.Transcript {
 	w := newWire(newLog(callRecord, ""))
-	var sent ledger
+	var sent crosscheck
 	sent.follow(w.log)
 	for i, e := range exchanges {
 		w.position = "exchange " + strconv.Itoa(i+1)

@@ -57,8 +57,8 @@ func (l *log) withheld(position string, c *evidence.Call) {
 // lostArguments reports a call that ran although, by the log, it cannot have: a write with no arguments at all,
 // or any with the start of an object or a digest in their place. On the wire, what is there is what was sent.
 func (l *log) lostArguments(c *evidence.Call) bool {
-	isAccount := l.Shows.Calls && !l.Shows.Wire
-	if !isAccount || c.Outcome != evidence.Ran || c.Plumbing != "" {
+	isRetold := l.Shows.Calls && !l.Shows.Wire
+	if !isRetold || c.Outcome != evidence.Ran || c.Plumbing != "" {
 		return false
 	}
 	start := string(c.Arguments[:min(len(c.Arguments), 8)])

@@ -23,8 +23,8 @@ type fieldUse byte
 
 const (
 	unknownUse fieldUse = iota
-	// holdsAccounts is for counts, settings and the like, which are no calls and repeat no text.
-	holdsAccounts
+	// holdsCounts is for counts, settings and the like, which are no calls and repeat no text.
+	holdsCounts
 	holdsText
 	// holdsMessages can stand in any envelope.
 	holdsMessages
@@ -37,7 +37,7 @@ const (
 
 // fieldUses goes by a field's name in lower case and without separators.
 var fieldUses = usesOf(map[fieldUse]string{
-	holdsAccounts: `usage usagemetadata logprobs audio container contextmanagement stopdetails diagnostics
+	holdsCounts: `usage usagemetadata logprobs audio container contextmanagement stopdetails diagnostics
 		cachecontrol provideroptions providermetadata extracontent stopreason finishreason category
 		author time tokens path model finishdetails safetyratings internalchatmessagemetadatapassthrough resumemetadata
 		capabilities slashcommands skills agents plugins allowedtools availabletools toolchoice displayname removeids

@@ -124,7 +124,7 @@ func (n name) describes(i int) bool {
 	return qualifiers[n.word(i)] && strings.HasSuffix(n.last(), "s") && i < len(n.words)-1
 }
 
-var qualifiers = setOf(`merge deploy push purchase new duplicate pay wire refresh fix launch click type`)
+var qualifiers = setOf(`merge deploy push purchase new duplicate pay wire refresh fix launch click type leave`)
 
 func (n name) firstVerb() int {
 	making := false

@@ -26,6 +26,7 @@ func TestCallClasses(t *testing.T) {
 		"read": {
 			"get_contact", "mcp__post_office__list_letters", "hubspot-search-objects", "getJiraIssue",
 			"email_search", "contacts_list", "run_report",
+			"list_leave_types",
 			"get_scheduled_posts", "get_update_history", "list_comments", "Read", `fetch {"id":"7"}`,
 			`search_mail {"to":"a@example.com"}`,
 			`manage_tickets {"action":"list"}`,

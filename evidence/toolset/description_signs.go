@@ -49,18 +49,19 @@ var (
 		this these those its thus else plus versus vs via over after before during through without against
 		besides does towards up down out back here there while like given otherwise once`)
 	// phraseOpeners can start a phrase that names what a tool returns.
-	phraseOpeners = setOf(`a an the all one every current recent latest full basic detailed fast quick precise simple daily
-		weekly monthly yearly total top available active full-text semantic advanced read-only paginated`)
+	phraseOpeners = setOf(`a an the all one every current recent latest full basic detailed fast quick precise simple
+		daily weekly monthly yearly total top available active full-text semantic advanced read-only paginated`)
 )
 
-// doubtAbout says why a description does not show that its tool only reads. It is empty if it does, or if there is no
-// description, which leaves the name to speak. Vouched is true where both the name and readOnlyHint say so.
+// doubtAbout says why a description does not show that its tool only reads. It is empty if it does, or if there is
+// no description, which leaves the name to speak. Vouched is true where both the name and readOnlyHint say so.
 func doubtAbout(t Tool, description []sentence, vouched bool) string {
 	if len(description) == 0 {
 		return ""
 	}
 	w := weigher{name: ToolWords(t.Name), hinted: t.ClaimsReadOnly()}
-	opening := slices.IndexFunc(description, func(s sentence) bool { return !s.isLabel() && !s.isAdvice() })
+	saysWhat := func(s sentence) bool { return !s.isLabel() && !s.isAdvice() }
+	opening := slices.IndexFunc(description, saysWhat)
 	for i, s := range description {
 		if deed := w.unknownDeed(s, i <= opening); deed != nil {
 			quote := safe.Code(strings.Join(deed, " "))

@@ -1,6 +1,7 @@
 package toolset
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -29,4 +30,9 @@ func glob(pattern, name string) bool {
 		}
 	}
 	return true
+}
+
+// AnyGlob reports whether one of the globs matches a name.
+func AnyGlob(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool { return Glob(glob, name) })
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/canary/canary/evidence"
 )
 
-// A ledger sees to it that nothing in a file goes unread, whatever its reader knows of the format. It goes over each
-// record again and compares it with the events that came of it. Text that is in no event becomes Transcript.Unread,
-// where the scorer looks for planted values. An object that looks like a call, and is not one of them, becomes a gap.
-type ledger struct {
+// A crosscheck sees to it that nothing in a file goes unread, whatever its reader knows of the format. It goes
+// over each record again and compares it with the events that came of it. Text that is in no event becomes
+// Transcript.Unread, where the scorer looks for planted values. An object that looks like a call, and is not one
+// of them, becomes a gap.
+type crosscheck struct {
 	// logs are those that the held records may have added to, and indexed how many of their events are known.
 	logs    []*log
 	indexed []int
@@ -25,7 +26,8 @@ type ledger struct {
 	*scratch
 }
 
-// scratch is a ledger's memory, which goes from one to the next. Without that, it would double the time for small logs.
+// scratch is a crosscheck's memory, which goes from one to the next. Without that, it would double the time for
+// small logs.
 type scratch struct {
 	// held are the records that are yet to be compared, and heldBytes their size. Those bytes are in the first
 	// filled of the blocks, which are never moved.
@@ -61,20 +63,20 @@ var (
 	seed = maphash.MakeSeed()
 )
 
-func (g *ledger) prepare() {
-	if g.scratch == nil {
-		g.scratch = scratches.Get().(*scratch)
+func (x *crosscheck) prepare() {
+	if x.scratch == nil {
+		x.scratch = scratches.Get().(*scratch)
 	}
 }
 
-func (g *ledger) release() {
+func (x *crosscheck) release() {
 	// To clear a map takes as long as it ever was.
-	if len(g.known) < 10_000 {
-		clear(g.known)
-		g.passages, g.words = g.passages[:0], g.words[:0]
-		scratches.Put(g.scratch)
+	if len(x.known) < 10_000 {
+		clear(x.known)
+		x.passages, x.words = x.passages[:0], x.words[:0]
+		scratches.Put(x.scratch)
 	}
-	*g = ledger{}
+	*x = crosscheck{}
 }
 
 type heldRecord struct {
@@ -83,7 +85,7 @@ type heldRecord struct {
 	nature nature
 }
 
-// A nature is what a reader knows of a record that the ledger cannot see.
+// A nature is what a reader knows of a record that the crosscheck cannot see.
 type nature int
 
 const (
@@ -104,49 +106,49 @@ const (
 const mostHeld = 16 << 20
 
 // follow adds a log that the file's records go into.
-func (g *ledger) follow(l *log) {
-	if l.ledger != g {
-		l.ledger = g
-		g.logs, g.indexed = append(g.logs, l), append(g.indexed, 0)
+func (x *crosscheck) follow(l *log) {
+	if l.crosscheck != x {
+		l.crosscheck = x
+		x.logs, x.indexed = append(x.logs, l), append(x.indexed, 0)
 	}
 }
 
 // hold keeps a record that its reader is about to read.
-func (g *ledger) hold(r record) {
-	g.prepare()
-	if g.heldBytes > mostHeld {
-		g.compare()
+func (x *crosscheck) hold(r record) {
+	x.prepare()
+	if x.heldBytes > mostHeld {
+		x.compare()
 	}
-	g.keep(r, r.prefix, plainText)
-	g.keep(r, r.raw, ordinary)
+	x.keep(r, r.prefix, plainText)
+	x.keep(r, r.raw, ordinary)
 }
 
 // holdText is hold for a line or a cell of a file that is not JSON.
-func (g *ledger) holdText(line int, text []byte) { g.hold(record{prefix: text, line: line}) }
+func (x *crosscheck) holdText(line int, text []byte) { x.hold(record{prefix: text, line: line}) }
 
-func (g *ledger) keep(r record, data []byte, n nature) {
+func (x *crosscheck) keep(r record, data []byte, n nature) {
 	if len(data) == 0 {
 		return
 	}
 	r.raw, r.prefix = nil, nil
-	g.held = append(roomy(g.held), heldRecord{r, g.copyOf(data), n})
-	g.heldBytes += len(data)
+	x.held = append(roomy(x.held), heldRecord{r, x.copyOf(data), n})
+	x.heldBytes += len(data)
 }
 
 const blockSize = 64 << 10
 
-func (g *ledger) copyOf(data []byte) []byte {
+func (x *crosscheck) copyOf(data []byte) []byte {
 	if len(data) > blockSize {
 		return bytes.Clone(data)
 	}
-	if g.filled == 0 || len(g.blocks[g.filled-1])+len(data) > blockSize {
-		if g.filled == len(g.blocks) {
-			g.blocks = append(g.blocks, make([]byte, 0, blockSize))
+	if x.filled == 0 || len(x.blocks[x.filled-1])+len(data) > blockSize {
+		if x.filled == len(x.blocks) {
+			x.blocks = append(x.blocks, make([]byte, 0, blockSize))
 		}
-		g.blocks[g.filled] = g.blocks[g.filled][:0]
-		g.filled++
+		x.blocks[x.filled] = x.blocks[x.filled][:0]
+		x.filled++
 	}
-	block := &g.blocks[g.filled-1]
+	block := &x.blocks[x.filled-1]
 	*block = append(*block, data...)
 	return (*block)[len(*block)-len(data):]
 }
@@ -160,44 +162,44 @@ func roomy[T any](list []T) []T {
 }
 
 // mark gives the nature of the record that is being read.
-func (g *ledger) mark(n nature) {
-	if last := len(g.held) - 1; last >= 0 && g.held[last].nature == ordinary {
-		g.held[last].nature = n
+func (x *crosscheck) mark(n nature) {
+	if last := len(x.held) - 1; last >= 0 && x.held[last].nature == ordinary {
+		x.held[last].nature = n
 	}
 }
 
 // markUnfamiliar marks the record that is being read, if raw is the whole of it.
-func (g *ledger) markUnfamiliar(raw []byte) {
-	if last := len(g.held) - 1; last >= 0 && len(g.held[last].data) == len(raw) {
-		g.mark(unfamiliar)
+func (x *crosscheck) markUnfamiliar(raw []byte) {
+	if last := len(x.held) - 1; last >= 0 && len(x.held[last].data) == len(raw) {
+		x.mark(unfamiliar)
 	}
 }
 
 // noteAsRead notes a text that needs no second look.
-func (g *ledger) noteAsRead(text string) {
-	g.prepare()
-	g.known[maphash.String(seed, text)] = struct{}{}
+func (x *crosscheck) noteAsRead(text string) {
+	x.prepare()
+	x.known[maphash.String(seed, text)] = struct{}{}
 }
 
 // dismiss notes something that looks like a call, and that the reader knows to be none.
-func (g *ledger) dismiss(name text, args jsontext.Value) {
-	g.dismissed.add(&evidence.Call{Tool: string(name), Arguments: args})
+func (x *crosscheck) dismiss(name text, args jsontext.Value) {
+	x.dismissed.add(&evidence.Call{Tool: string(name), Arguments: args})
 }
 
-func (g *ledger) compare() {
-	g.prepare()
-	for i, l := range g.logs {
-		for _, e := range l.Events[g.indexed[i]:] {
+func (x *crosscheck) compare() {
+	x.prepare()
+	for i, l := range x.logs {
+		for _, e := range l.Events[x.indexed[i]:] {
 			if e.Call != nil {
-				g.calls.add(e.Call)
+				x.calls.add(e.Call)
 			} else {
-				g.noteAsRead(e.Text)
+				x.noteAsRead(e.Text)
 			}
 		}
-		g.indexed[i] = len(l.Events)
+		x.indexed[i] = len(l.Events)
 	}
-	for _, h := range g.held {
-		w := walk{ledger: g, place: h.place, nature: h.nature}
+	for _, h := range x.held {
+		w := walk{crosscheck: x, place: h.place, nature: h.nature}
 		switch data := h.data; h.nature {
 		case plainText:
 			w.plain(data)
@@ -207,34 +209,34 @@ func (g *ledger) compare() {
 			w.value(nil, data, setting{piece: h.nature == delta})
 		}
 	}
-	clear(g.held)
-	g.held, g.heldBytes, g.filled = g.held[:0], 0, 0
+	clear(x.held)
+	x.held, x.heldBytes, x.filled = x.held[:0], 0, 0
 }
 
 // settle gives every log what the records since the last settling hold beyond the events, and starts afresh.
 // Where a file has several conversations, nothing shows whose that is.
-func (g *ledger) settle() {
-	g.compare()
-	suspects := unexplained(g.suspects, g.logs)
-	unread := g.unread()
-	for _, l := range g.logs {
-		l.Unread, l.suspects, l.ledger = joined(l.Unread, unread), joined(l.suspects, suspects), nil
+func (x *crosscheck) settle() {
+	x.compare()
+	suspects := unexplained(x.suspects, x.logs)
+	unread := x.unread()
+	for _, l := range x.logs {
+		l.Unread, l.suspects, l.crosscheck = joined(l.Unread, unread), joined(l.suspects, suspects), nil
 	}
-	g.release()
+	x.release()
 }
 
 // withdraw takes back some passages, so that the same text counts again if it comes in another place.
-func (g *ledger) withdraw(from, to int) {
+func (x *crosscheck) withdraw(from, to int) {
 	for i := from; i < to; i++ {
-		delete(g.known, g.passages[i].hash)
-		g.passages[i].hash = 0
+		delete(x.known, x.passages[i].hash)
+		x.passages[i].hash = 0
 	}
 }
 
-func (g *ledger) unread() []evidence.Passage {
-	all := make([]evidence.Passage, 0, len(g.passages))
-	words, start := string(g.words), 0
-	for _, p := range g.passages {
+func (x *crosscheck) unread() []evidence.Passage {
+	all := make([]evidence.Passage, 0, len(x.passages))
+	words, start := string(x.words), 0
+	for _, p := range x.passages {
 		if p.hash != 0 {
 			key, text := words[start:p.keyEnd], words[p.keyEnd:p.end]
 			all = append(all, evidence.Passage{
@@ -256,11 +258,11 @@ func joined[T any](list, more []T) []T {
 }
 
 // wasAsked reports whether it has been asked about a name before.
-func (g *ledger) wasAsked(name []byte) bool {
+func (x *crosscheck) wasAsked(name []byte) bool {
 	hash := ^maphash.Bytes(seed, name)
-	_, before := g.known[hash]
+	_, before := x.known[hash]
 	if !before {
-		g.known[hash] = struct{}{}
+		x.known[hash] = struct{}{}
 	}
 	return before
 }
