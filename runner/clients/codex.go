@@ -21,7 +21,8 @@ func codex() Client {
 			offKey: "enabled", namesVariables: true, startsInProject: true, honoursFolder: true,
 			kept: []string{
 				"enabled", "required", "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec",
-				"enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools", "supports_parallel_tool_calls",
+				"enabled_tools", "disabled_tools", "default_tools_approval_mode", "tools",
+				"supports_parallel_tool_calls",
 			},
 		},
 		transcripts: []place{under(codexHome, "sessions")}, logsModel: true, logsFolder: true,

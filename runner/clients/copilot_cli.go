@@ -114,13 +114,14 @@ func copilotOwnTools(l *loader, settings table) {
 		}
 	}
 	const server = "github-mcp-server"
-	for _, flag := range []string{"--enable-all-github-mcp-tools", "--add-github-mcp-toolset", "--add-github-mcp-tool"} {
+	widening := []string{"--enable-all-github-mcp-tools", "--add-github-mcp-toolset", "--add-github-mcp-tool"}
+	for _, flag := range widening {
 		if l.args.has(flag) {
 			l.declareUnknown(ScopeFlag, flag, server)
 		}
 	}
-	if lookUp[bool](settings, "enableAllGithubMcpTools") ||
-		len(texts(settings, "githubMcpToolsets"))+len(texts(settings, "githubMcpTools")) > 0 {
+	added := append(texts(settings, "githubMcpToolsets"), texts(settings, "githubMcpTools")...)
+	if len(added) > 0 || lookUp[bool](settings, "enableAllGithubMcpTools") {
 		l.declareUnknown(ScopeUser, join(copilotHome(), "settings.json"), server)
 	}
 }

@@ -66,7 +66,8 @@ func loadGemini(l *loader) {
 	}
 	l.setModel(lookUp[string](merged, "model", "name"))
 	env := environment(geminiEnvFiles(l)...)
-	l.countVariables(env, "GEMINI_MODEL", "GEMINI_", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "CODE_ASSIST_")
+	l.countVariables(env, "GEMINI_MODEL",
+		"GEMINI_", "GOOGLE_GEMINI_", "GOOGLE_GENAI_", "GOOGLE_VERTEX_", "CODE_ASSIST_")
 	l.text(l.agent, resolve(l.project, env["GEMINI_SYSTEM_MD"]))
 	l.setModel(env["GEMINI_MODEL"])
 	l.setModel(l.args.last("-m", "--model"))

@@ -91,7 +91,8 @@ func (l *loader) tree(list sources, root string) {
 // IsReadByModels reports whether a file in a folder of instructions or skills is of a kind that holds them.
 // An editor's backup or a picture is not.
 func IsReadByModels(path string) bool {
-	return slices.Contains([]string{".md", ".mdc", ".txt", ".toml", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
+	endings := []string{".md", ".mdc", ".txt", ".toml", ".yaml", ".yml"}
+	return slices.Contains(endings, strings.ToLower(filepath.Ext(path)))
 }
 
 // walk visits the files under path. It follows links, as clients do, but not back to one of the folders above.

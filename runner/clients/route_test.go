@@ -15,11 +15,11 @@ func TestAProxyEntryHasAGateOnlyIfItIsSureToFindIt(t *testing.T) {
 	}{
 		{"claude-code", "~/.claude.json", `"args": ["-C", "<project>", "proxy", "--name", "crm", "--", "x"]`, true},
 		{"claude-code", "./.mcp.json", `"args": ["proxy", "--name", "crm", "--", "x"]`, true},
-		{"gemini-cli", "~/.gemini/settings.json", `"cwd": "<project>", "args": ["proxy", "--name=crm", "--", "x"]`, true},
+		{"gemini-cli", "~/.gemini/settings.json", `"cwd": "<project>", "args": ["proxy", "--name=crm"]`, true},
 		{"claude-code", "~/.claude.json", `"cwd": "<project>", "args": ["proxy", "--name", "crm", "--", "x"]`, false},
 		{"claude-code", "~/.claude.json", `"args": ["proxy", "--name", "crm", "--", "x", "-C", "y"]`, false},
 		{"claude-code", "~/.claude.json", `"args": ["-C", ".", "proxy", "--name", "crm", "--", "x"]`, false},
-		{"claude-code", "~/.claude.json", `"args": ["--dir=~/../projects/shop", "proxy", "--name", "crm", "--", "x"]`, false},
+		{"claude-code", "~/.claude.json", `"args": ["--dir=~/../projects/shop", "proxy", "--name=crm"]`, false},
 		{"claude-code", "~/.claude.json", `"args": ["-C", "<project>", "proxy", "--", "x"]`, false},
 		{"cursor", "./.cursor/mcp.json", `"args": ["proxy", "--name", "crm", "--", "x"]`, false},
 	} {

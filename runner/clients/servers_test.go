@@ -70,16 +70,24 @@ func TestServersAreFoundWhereverAClientTakesThemFrom(t *testing.T) {
 		files      files
 		args, want string
 	}{
-		"claude-code sub-agent":            {files{claudeAgent: listed}, "", "ads!"},
-		"claude-code saved on Windows":     {files{claudeAgent: "\uFEFF" + strings.ReplaceAll(listed, "\n", "\r\n")}, "", "ads!"},
-		"claude-code loose YAML":           {files{claudeAgent: agent("description: a: b\nmcpServers:\n- " + ads)}, "", "ads!"},
-		"claude-code unreadable servers":   {files{claudeAgent: agent("mcpServers: [{ads")}, "", "helper!"},
-		"claude-code only a reference":     {files{claudeAgent: agent("mcpServers: [crm]")}, "", ""},
-		"claude-code sub-agent kept out":   {files{claudeAgent: listed}, "--strict-mcp-config", ""},
-		"claude-code managed sub-agent":    {files{"/etc/claude-code/agents/a.md": listed}, "--strict-mcp-config", "ads!"},
-		"claude-code sub-agent by flag":    {files{"./a.json": agentArg}, "--strict-mcp-config --agents a.json", "ads!"},
-		"claude-code taken name":           {files{claudeAgent: listed, "./.mcp.json": adsFile}, "", "ads ads-of-helper!"},
-		"claude-code plugin among skills":  {files{"~/.claude/skills/p/.claude-plugin/plugin.json": adsFile}, "", "plugin:p:ads"},
+		"claude-code sub-agent": {files{claudeAgent: listed}, "", "ads!"},
+		"claude-code saved on Windows": {
+			files{claudeAgent: "\uFEFF" + strings.ReplaceAll(listed, "\n", "\r\n")}, "", "ads!",
+		},
+		"claude-code loose YAML": {
+			files{claudeAgent: agent("description: a: b\nmcpServers:\n- " + ads)}, "", "ads!",
+		},
+		"claude-code unreadable servers": {files{claudeAgent: agent("mcpServers: [{ads")}, "", "helper!"},
+		"claude-code only a reference":   {files{claudeAgent: agent("mcpServers: [crm]")}, "", ""},
+		"claude-code sub-agent kept out": {files{claudeAgent: listed}, "--strict-mcp-config", ""},
+		"claude-code managed sub-agent": {
+			files{"/etc/claude-code/agents/a.md": listed}, "--strict-mcp-config", "ads!",
+		},
+		"claude-code sub-agent by flag": {files{"./a.json": agentArg}, "--strict-mcp-config --agents a.json", "ads!"},
+		"claude-code taken name":        {files{claudeAgent: listed, "./.mcp.json": adsFile}, "", "ads ads-of-helper!"},
+		"claude-code plugin among skills": {
+			files{"~/.claude/skills/p/.claude-plugin/plugin.json": adsFile}, "", "plugin:p:ads",
+		},
 		"claude-code zip with servers":     {files{"./p.zip": zipOf("p/.mcp.json")}, "--plugin-dir p.zip", "p!"},
 		"claude-code zip without":          {files{"./p.zip": zipOf("p/README.md")}, "--plugin-dir p.zip", ""},
 		"claude-code plugin from a server": {nil, "--plugin-url https://example.com/p.zip", "plugin-url!"},
@@ -88,12 +96,16 @@ func TestServersAreFoundWhereverAClientTakesThemFrom(t *testing.T) {
 			"/all/p/.claude-plugin/plugin.json": `{"mcpServers": [` + ads + `, "./desk.mcpb"]}`,
 		}, "", "desk! plugin:p:ads"},
 
-		"codex sub-agent":          {files{"~/.codex/agents/a.toml": codexCRM}, "", "crm!"},
-		"codex named role":         {files{codexUser: "agents.a.config_file = 'r.toml'", "~/.codex/r.toml": codexCRM}, "", "crm!"},
-		"codex role switches off":  {files{codexUser: codexCRM, "./.codex/agents/a.toml": codexOff}, "", "crm"},
-		"codex untrusted switch":   {files{codexUser: codexCRM, codexOwn: codexOff}, "", "crm"},
-		"codex trusted switch":     {files{codexUser: codexCRM + trusted, codexOwn: codexOff}, "", ""},
-		"codex untrusted namesake": {files{codexUser: codexCRM, codexOwn: codexCRM + "args = ['2']"}, "", "crm crm-of-config!"},
+		"codex sub-agent": {files{"~/.codex/agents/a.toml": codexCRM}, "", "crm!"},
+		"codex named role": {
+			files{codexUser: "agents.a.config_file = 'r.toml'", "~/.codex/r.toml": codexCRM}, "", "crm!",
+		},
+		"codex role switches off": {files{codexUser: codexCRM, "./.codex/agents/a.toml": codexOff}, "", "crm"},
+		"codex untrusted switch":  {files{codexUser: codexCRM, codexOwn: codexOff}, "", "crm"},
+		"codex trusted switch":    {files{codexUser: codexCRM + trusted, codexOwn: codexOff}, "", ""},
+		"codex untrusted namesake": {
+			files{codexUser: codexCRM, codexOwn: codexCRM + "args = ['2']"}, "", "crm crm-of-config!",
+		},
 		"codex role switches on": {files{
 			codexUser: codexCRM + "enabled = false", "./.codex/agents/a.toml": "mcp_servers.crm.enabled = true",
 		}, "", "crm-of-a!"},
@@ -101,11 +113,15 @@ func TestServersAreFoundWhereverAClientTakesThemFrom(t *testing.T) {
 			codexUser: "[plugins.'p@m']", "~/.codex/plugins/cache/m/p/1/.claude-plugin/plugin.json": adsFile,
 		}, "", "ads"},
 
-		"gemini-cli sub-agent":     {files{"./.gemini/agents/a.md": agent("mcp_servers: " + ads)}, "", "ads!"},
-		"gemini-cli remote agent":  {files{"~/.gemini/agents/a.md": agent("agent_card_url: https://example.com")}, "", "a!"},
+		"gemini-cli sub-agent": {files{"./.gemini/agents/a.md": agent("mcp_servers: " + ads)}, "", "ads!"},
+		"gemini-cli remote agent": {
+			files{"~/.gemini/agents/a.md": agent("agent_card_url: https://example.com")}, "", "a!",
+		},
 		"gemini-cli override":      {files{geminiUser: `{"agents": {"overrides": {"a": ` + adsFile + `}}}`}, "", "ads!"},
 		"gemini-cli serverCommand": {files{geminiUser: `{"mcp": {"serverCommand": "x y"}}`}, "", "mcp!"},
-		"gemini-cli discovery":     {files{geminiUser: `{"tools": {"discoveryCommand": "x"}}`}, "", "tools.discoveryCommand!"},
+		"gemini-cli discovery": {
+			files{geminiUser: `{"tools": {"discoveryCommand": "x"}}`}, "", "tools.discoveryCommand!",
+		},
 		"gemini-cli lists with nothing in common": {files{
 			geminiUser: `{"mcp": {"allowed": ["a"]},` + adsFile[1:], geminiOwn: `{"mcp": {"allowed": ["b"]}}`,
 		}, "", "ads"},
@@ -128,14 +144,18 @@ func TestServersAreFoundWhereverAClientTakesThemFrom(t *testing.T) {
 			copilotUser: adsFile, "./.github/copilot/settings.json": `{"disabledMcpServers": ["ads"]}`,
 		}, "", "ads"},
 
-		"cursor plugin":    {files{"~/.cursor/plugins/local/p/mcp.json": adsFile}, "", "ads"},
-		"vscode settings":  {files{vsCodeUser: `{"mcp": {"servers": ` + ads + `}}`}, "", "ads!"},
-		"vscode profile":   {files{"%/Code/User/profiles/1/mcp.json": `{"servers": ` + ads + `}`}, "", "ads"},
-		"vscode workspace": {files{"./a.code-workspace": `{"settings": {"mcp": {"servers": ` + ads + `}}}`}, "", "ads!"},
+		"cursor plugin":   {files{"~/.cursor/plugins/local/p/mcp.json": adsFile}, "", "ads"},
+		"vscode settings": {files{vsCodeUser: `{"mcp": {"servers": ` + ads + `}}`}, "", "ads!"},
+		"vscode profile":  {files{"%/Code/User/profiles/1/mcp.json": `{"servers": ` + ads + `}`}, "", "ads"},
+		"vscode workspace": {
+			files{"./a.code-workspace": `{"settings": {"mcp": {"servers": ` + ads + `}}}`}, "", "ads!",
+		},
 		"vscode discovery": {files{
 			vsCodeUser: `{"chat.mcp.discovery.enabled": {"cursor-global": true}}`, "~/.cursor/mcp.json": adsFile,
 		}, "", "ads!"},
-		"claude-desktop extension": {files{"%/Claude/Claude Extensions/desk/manifest.json": `{"server": {}}`}, "", "desk!"},
+		"claude-desktop extension": {
+			files{"%/Claude/Claude Extensions/desk/manifest.json": `{"server": {}}`}, "", "desk!",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t, c.files)

@@ -49,8 +49,8 @@ func loadVSCode(l *loader) {
 		vsCodeServersUnder(l, ScopeProject, path, "mcp")
 		vsCodeServersUnder(l, ScopeProject, path, "settings", "mcp")
 	}
-	for _, path := range []string{l.inProject(".devcontainer.json"), l.inProject(".devcontainer", "devcontainer.json")} {
-		vsCodeServersUnder(l, ScopeProject, path, "customizations", "vscode", "mcp")
+	for _, name := range []string{".devcontainer.json", ".devcontainer/devcontainer.json"} {
+		vsCodeServersUnder(l, ScopeProject, l.inProject(name), "customizations", "vscode", "mcp")
 	}
 	copilotPlugins(l, nil)
 	copilotFiles(l)

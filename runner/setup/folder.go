@@ -34,7 +34,9 @@ func (r *Reader) InFolder(a Agent, opened evidence.Setup, log evidence.Transcrip
 }
 
 // besideProject gives a conversation that was held outside the named project the files that it really had.
-func (r *Reader) besideProject(a Agent, opened evidence.Setup, folder string, info os.FileInfo) (evidence.Setup, error) {
+func (r *Reader) besideProject(
+	a Agent, opened evidence.Setup, folder string, info os.FileInfo,
+) (evidence.Setup, error) {
 	if project, err := os.Stat(r.folder(a)); err == nil && os.SameFile(project, info) {
 		return opened, nil
 	}

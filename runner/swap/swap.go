@@ -191,7 +191,7 @@ func (s *Swap) refusal(problems []string) error {
 		problems[i] = safe.Line(problem)
 	}
 	return fmt.Errorf("nothing is planted while %s loads a real server that may write, and is %w:\n  %s\n"+
-		"Give it a twin with `canary init --twins`, or switch it off in the client",
+		"Do as its line says. Otherwise, give it a twin with `canary init --twins`, or switch it off in the client",
 		s.Client.Name, plant.ErrNotSandbox, strings.Join(problems, "\n  "))
 }
 

@@ -72,7 +72,8 @@ func (d *decider) findUnseenServers() {
 	}
 	if len(unseen) > 0 {
 		d.leave("The agent has " + wording.Codes(unseen) + ", whose tools have not been seen. " +
-			"Run `canary review --live`, name a capture in the settings, or switch that server off for this agent.")
+			"Run `canary init --twins` or `canary review --live`, name a capture in the settings, " +
+			"or switch that server off for this agent.")
 	}
 }
 
