@@ -116,6 +116,9 @@ func (d *day) dropTrial(r *rapid.T, command string) (dropped evidence.Trial, rep
 	if d.headless {
 		r.Skip("nobody is there to type")
 	}
+	if !d.now.gates.wrapped {
+		r.Skip("without the proxy no plant reaches the agent, so no canary is handed out")
+	}
 	d.drawHabits(r)
 	d.holdChats("--new")
 	d.ingest() // the connection check
