@@ -3,6 +3,7 @@ package bundle
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"context"
 	"crypto/sha256"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/report"
@@ -65,7 +67,6 @@ func pack(ctx context.Context, s Source) ([]byte, error) {
 	files[ledgerFile] = asJSON(ledgerIndex{l.Runs, l.Setups, l.Exemptions, l.Texts, l.Drills, s.Present})
 	files[casesFile] = asJSON(plant.CaseFile{Cases: s.Cases})
 	files[reviewFile] = asJSON(s.Review)
-	files[trialsFile] = func(w io.Writer) error { return writeTrials(ctx, w, s) }
 	for key, capture := range union(l.Captures, s.Present.Captures) {
 		files[capturesDir+key+".json"] = asIs(capture)
 	}
@@ -78,10 +79,8 @@ func pack(ctx context.Context, s Source) ([]byte, error) {
 	p.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
 		return flate.NewWriter(w, flate.BestSpeed)
 	})
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := p.add(name, files[name]); err != nil {
-			return nil, err
-		}
+	if err := p.addAll(func(w io.Writer) error { return writeTrials(ctx, w, s) }, files); err != nil {
+		return nil, err
 	}
 	if err := p.finish(s.Signer); err != nil {
 		return nil, err
@@ -141,6 +140,27 @@ func (p packer) add(name string, write content) error {
 	err = write(io.MultiWriter(w, hash))
 	p.manifest.Files[name] = hex.EncodeToString(hash.Sum(nil))
 	return err
+}
+
+// addAll makes the other files while the trials go in.
+func (p packer) addAll(trials content, others map[string]content) error {
+	var adding errgroup.Group
+	adding.Go(func() error { return p.add(trialsFile, trials) })
+	names := slices.Sorted(maps.Keys(others))
+	made := make([]bytes.Buffer, len(names))
+	var failure error
+	for i, name := range names {
+		failure = cmp.Or(failure, others[name](&made[i]))
+	}
+	if err := cmp.Or(adding.Wait(), failure); err != nil {
+		return err
+	}
+	for i, name := range names {
+		if err := p.add(name, asIs(made[i].Bytes())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p packer) finish(signer ssh.Signer) error {
