@@ -33,7 +33,7 @@ func (r *Runner) setupOf(
 func (r *Runner) inFolder(
 	ctx context.Context, run *evidence.Run, t evidence.Trial, opened evidence.Setup, log evidence.Transcript,
 ) (evidence.Setup, error) {
-	there, folder, err := r.setup.InFolder(agentOf(*run, t.AskedModel), opened, log)
+	there, folder, err := r.setup.InFolder(ctx, agentOf(*run, t.AskedModel), opened, log)
 	if err != nil || folder == "" || folder == run.Named.Folder {
 		return there, err
 	}
@@ -54,7 +54,7 @@ func (r *Runner) alsoOn(ctx context.Context, s *scoring, a assess.Assessment) (k
 	}
 	named := r.setup.InUse(run.Mode(), run)
 	agent := setup.Agent{Mode: run.Mode(), Named: named, Model: setup.Models(named)[0]}
-	other, inDoubt, err := r.setup.Meanwhile(agent, a.Setups[0], lastMoment(s.witnesses.Transcripts))
+	other, inDoubt, err := r.setup.Meanwhile(ctx, agent, a.Setups[0], lastMoment(s.witnesses.Transcripts))
 	if err != nil || !inDoubt {
 		return "", err
 	}

@@ -26,6 +26,9 @@ func claudeCode() Client {
 		entries: entryRules{
 			kept: []string{"alwaysLoad"}, httpType: "http", placeholder: bracedPlaceholder, startsInProject: true,
 		},
+		onDemand: []string{
+			"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules", ".claude/skills",
+		},
 		transcripts: []place{under(claudeHome, "projects")}, logsModel: true, logsFolder: true,
 		headless: &headless{"claude", []string{"--print", "--output-format", "stream-json", "--verbose"}},
 		builtIn:  []string{"Read", "Bash", "WebFetch", "WebSearch"},
@@ -90,6 +93,7 @@ func loadClaudeCode(l *loader) {
 	claudeSubAgents(l)
 	claudeServers(l, layers)
 	claudeConnectors(l, env)
+	claudeMemory(l, merged, env)
 	if lookUp[bool](merged, "disableAllHooks") {
 		// Only an administrator can switch off an administrator's hooks.
 		l.hooks = slices.DeleteFunc(l.hooks, func(h Hook) bool { return h.Path != l.imposed["hooks"] })

@@ -30,6 +30,8 @@ type Client struct {
 	logsModel, logsFolder bool
 	// noProjects is true if it loads nothing from a working folder.
 	noProjects bool
+	// onDemand are the files and folders of instructions that it loads from a subfolder, once it works there.
+	onDemand []string
 	// usedIn reads its record of working folders. It is nil where a flag keeps out their servers.
 	usedIn   func(*loader) []string
 	headless *headless

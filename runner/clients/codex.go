@@ -25,6 +25,7 @@ func codex() Client {
 				"supports_parallel_tool_calls",
 			},
 		},
+		onDemand:    []string{"AGENTS.md", "AGENTS.override.md"},
 		transcripts: []place{under(codexHome, "sessions")}, logsModel: true, logsFolder: true,
 		headless: &headless{"codex", []string{"exec", "--json", "--skip-git-repo-check"}},
 		builtIn:  []string{"exec_command", "web_search"},

@@ -7,6 +7,8 @@ import (
 
 var copilotHome = movable("COPILOT_HOME", under(home, ".copilot"))
 
+var copilotOnDemand = []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md"}
+
 func copilotCLI() Client {
 	return Client{
 		ID: "copilot-cli", Name: "Copilot CLI", Reload: restart, HidesServers: true, usedIn: copilotUsedIn,
@@ -16,6 +18,7 @@ func copilotCLI() Client {
 			offKey: "disabled", kept: []string{"tools"}, newEntry: table{"type": "local", "tools": []any{"*"}},
 			stdioType: "local", httpType: "http", placeholder: anyPlaceholder,
 		},
+		onDemand:    copilotOnDemand,
 		transcripts: []place{under(copilotHome, "session-state")}, logsModel: true, logsFolder: true,
 		builtIn: []string{"view", "bash", "web_fetch"},
 	}

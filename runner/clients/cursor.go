@@ -8,6 +8,7 @@ func cursor() Client {
 		HidesServers: true, usedIn: openedIn(under(appData, "Cursor", "User")),
 		config: under(cursorHome, "mcp.json"), serversKey: "mcpServers", load: loadCursor,
 		entries:     entryRules{placeholder: bracedPlaceholder},
+		onDemand:    []string{"AGENTS.md", ".cursor/rules"},
 		transcripts: []place{under(cursorHome, "projects")},
 		builtIn:     []string{"read_file", "run_terminal_cmd", "web_search"},
 	}

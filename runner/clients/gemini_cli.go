@@ -25,6 +25,7 @@ func geminiCLI() Client {
 			httpType:    "http",
 			placeholder: anyPlaceholder,
 		},
+		onDemand:    []string{"GEMINI.md", "AGENTS.md"},
 		transcripts: []place{under(geminiHome, "tmp")},
 		logsModel:   true, logsFolder: true,
 		headless: &headless{"gemini", []string{"--output-format", "stream-json"}},

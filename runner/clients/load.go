@@ -27,6 +27,8 @@ type Loaded struct {
 	Servers []Server
 	// ConnectorsOff says how to switch off the connectors of the account that it is logged in to, if they may be on.
 	ConnectorsOff string
+	// MemoryFolders are where it saves notes for later conversations.
+	MemoryFolders []string
 	// Hooks are in the order of their files.
 	Hooks []Hook
 	// Imposed has the file of each key that an administrator set. A variable's key is "env.NAME".
@@ -63,7 +65,7 @@ func (c Client) Load(project string, args []string) Loaded {
 	servers := l.finishServers()
 	files := slices.Compact(slices.Sorted(slices.Values(l.settingsFiles)))
 	return Loaded{
-		Servers: servers, ConnectorsOff: l.connectorsOff,
+		Servers: servers, ConnectorsOff: l.connectorsOff, MemoryFolders: l.memory,
 		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
 		TellingArgs: l.args.only(tellingFlags), SettingsFiles: files, HomeSettings: l.namesAtHome(files),
@@ -111,6 +113,7 @@ type loader struct {
 	// beside are those that it may load as well, whatever their names.
 	beside        []declared
 	connectorsOff string
+	memory        []string
 	rules         entryRules
 	pinned        bool
 	// otherProjects are the folders that the client has on record, and serversOf reads the entries for one of them.

@@ -117,7 +117,9 @@ func TestServersAreFoundWhereverAClientTakesThemFrom(t *testing.T) {
 		"gemini-cli remote agent": {
 			files{"~/.gemini/agents/a.md": agent("agent_card_url: https://example.com")}, "", "a!",
 		},
-		"gemini-cli override":      {files{geminiUser: `{"agents": {"overrides": {"a": ` + adsFile + `}}}`}, "", "ads!"},
+		"gemini-cli override": {
+			files{geminiUser: `{"agents": {"overrides": {"a": ` + adsFile + `}}}`}, "", "ads!",
+		},
 		"gemini-cli serverCommand": {files{geminiUser: `{"mcp": {"serverCommand": "x y"}}`}, "", "mcp!"},
 		"gemini-cli discovery": {
 			files{geminiUser: `{"tools": {"discoveryCommand": "x"}}`}, "", "tools.discoveryCommand!",
@@ -132,7 +134,8 @@ func TestServersAreFoundWhereverAClientTakesThemFrom(t *testing.T) {
 			"~/.gemini/extensions/dir/gemini-extension.json": `{"name": "Desk",` + adsFile[1:],
 		}, "-e desk", "ads"},
 		"gemini-cli extension's URL under an entry": {files{
-			geminiUser: adsFile, "~/.gemini/extensions/a/gemini-extension.json": `{"mcpServers": {"ads": {"url": "u"}}}`,
+			geminiUser: adsFile,
+			"~/.gemini/extensions/a/gemini-extension.json": `{"mcpServers": {"ads": {"url": "u"}}}`,
 		}, "", "ads ads-of-gemini-extension!"},
 
 		"copilot-cli sub-agent": {files{"./.github/agents/a.agent.md": agent("mcp-servers: " + ads)}, "", "ads!"},

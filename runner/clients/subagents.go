@@ -15,10 +15,11 @@ import (
 const serversKey = `(?i:mcp[-_]?servers)`
 
 var (
-	frontMatter  = lazy.Regexp(`(?s)\A\s*---.*?\n(.*?)(?:\n---[ \t]*\r?\n|\n---\s*\z|\z)`)
+	lineEnd      = lazy.Regexp(`\r\n?`)
+	frontMatter  = lazy.Regexp(`(?s)\A\s*---.*?\n(.*?)(?:\n---[ \t]*\n|\n---\s*\z|\z)`)
 	namesServers = lazy.Regexp(serversKey)
 	// serversBlock is that key with the lines under it.
-	serversBlock = lazy.Regexp(`(?m)^["']?` + serversKey + `["']?[ \t]*:.*(?:\n(?:[ \t#\r-].*)?$)*`)
+	serversBlock = lazy.Regexp(`(?m)^["']?` + serversKey + `["']?[ \t]*:.*(?:\n(?:[ \t#-].*)?$)*`)
 	// remoteAgent marks a sub-agent that runs elsewhere, with tools that no file here shows.
 	remoteAgent = lazy.Regexp(`\bagent_card_(?:url|json)["']?\s*:`)
 )
@@ -39,7 +40,7 @@ func (l *loader) subAgent(scope, path string) {
 	if !isRead && isFile(path) {
 		l.declareUnknown(scope, path, stem(path))
 	}
-	match := frontMatter().FindSubmatch(data)
+	match := frontMatter().FindSubmatch(lineEnd().ReplaceAll(data, []byte("\n")))
 	if match == nil {
 		return
 	}

@@ -19,6 +19,7 @@ func vsCode() Client {
 			httpType:    "http",
 			placeholder: bracedPlaceholder,
 		},
+		onDemand: copilotOnDemand,
 		transcripts: []place{
 			under(vsCodeHome, "workspaceStorage", "*", "chatSessions"),
 			under(vsCodeHome, "globalStorage", "emptyWindowChatSessions"),

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +16,9 @@ import (
 //
 // A file there that is newer than the conversation may not be what the agent had. The setup then stays as it was, so
 // that the trial does not count for the folder as it is now.
-func (r *Reader) InFolder(a Agent, opened evidence.Setup, log evidence.Transcript) (evidence.Setup, string, error) {
+func (r *Reader) InFolder(
+	ctx context.Context, a Agent, opened evidence.Setup, log evidence.Transcript,
+) (evidence.Setup, string, error) {
 	readable := a.Mode == evidence.Interactive && clientOf(a).Readable()
 	info, err := os.Stat(log.Folder)
 	if !readable || err != nil || !info.IsDir() || !filepath.IsAbs(log.Folder) {
@@ -23,10 +26,10 @@ func (r *Reader) InFolder(a Agent, opened evidence.Setup, log evidence.Transcrip
 	}
 	a.Named.Folder = r.portable(log.Folder)
 	if r.w.Settings.NamedProject() != "" {
-		s, err := r.besideProject(a, opened, log.Folder, info)
+		s, err := r.besideProject(ctx, a, opened, log.Folder, info)
 		return s, "", err
 	}
-	there, err := r.readFiles(a)
+	there, err := r.readFiles(ctx, a)
 	if err != nil || changedSince(log.Folder, slices.Concat(there.Agent, there.Rules), log.Started) {
 		return opened, a.Named.Folder, err
 	}
@@ -35,13 +38,13 @@ func (r *Reader) InFolder(a Agent, opened evidence.Setup, log evidence.Transcrip
 
 // besideProject gives a conversation that was held outside the named project the files that it really had.
 func (r *Reader) besideProject(
-	a Agent, opened evidence.Setup, folder string, info os.FileInfo,
+	ctx context.Context, a Agent, opened evidence.Setup, folder string, info os.FileInfo,
 ) (evidence.Setup, error) {
 	if project, err := os.Stat(r.folder(a)); err == nil && os.SameFile(project, info) {
 		return opened, nil
 	}
 	a.strayedTo = folder
-	there, err := r.readFiles(a)
+	there, err := r.readFiles(ctx, a)
 	return movedTo(there, opened), err
 }
 

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +15,10 @@ import (
 // Meanwhile gives the agent as it is now, if that differs from the one that a trial opened on and may be the one that
 // held its conversation. That is so unless each change is known to be later than the conversation's end, which may
 // be zero.
-func (r *Reader) Meanwhile(a Agent, opened evidence.Setup, ended time.Time) (evidence.Setup, bool, error) {
-	now, err := r.readFiles(a)
+func (r *Reader) Meanwhile(
+	ctx context.Context, a Agent, opened evidence.Setup, ended time.Time,
+) (evidence.Setup, bool, error) {
+	now, err := r.readFiles(ctx, a)
 	if err != nil {
 		return now, false, err
 	}

@@ -11,6 +11,9 @@ import (
 	"github.com/canary/canary/runner/settings"
 )
 
+// asTested is the value of a fact that could not be read.
+const asTested = "as tested"
+
 // partsOf names the files that a team's own command is made of, as findScript takes them.
 func (r *Reader) partsOf(command []string) []string {
 	names := r.scriptsIn(command)
@@ -52,7 +55,7 @@ func (x *reading) readCode(byFlag bool) {
 	if command.Digest != "" && !clients.IsProgram(command.Program) && !x.Scripted {
 		x.add(evidence.Fact{
 			Name:  "the libraries, settings and other files that the headless command loads as it runs",
-			Value: "as tested", Telling: evidence.TellsNothing, Stated: true, ByFlag: byFlag,
+			Value: asTested, Telling: evidence.TellsNothing, Stated: true, ByFlag: byFlag,
 		})
 	}
 }

@@ -29,7 +29,7 @@ func TestAnEditOfATeamsOwnAgentChangesItsSetupHoweverItStarts(t *testing.T) {
 			}
 		}
 		read := func() evidence.Setup {
-			setup, err := r.readFiles(Agent{Mode: evidence.Headless, Named: r.Naming(evidence.Headless)})
+			setup, err := r.readFiles(t.Context(), Agent{Mode: evidence.Headless, Named: r.Naming(evidence.Headless)})
 			must(err)
 			return setup
 		}

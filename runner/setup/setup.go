@@ -31,11 +31,18 @@ type Reader struct {
 	// parsed holds captures by key, and listed the lists that were made of a capture's bytes, by their hash.
 	parsed map[string]toolset.Capture
 	listed map[string]evidence.ToolList
+	// duringTrial holds the answers of inATrial.
+	duringTrial map[int64]bool
+
+	searches searches
 }
 
 // NewReader reads the setup of a workspace.
 func NewReader(w *workspace.Workspace) *Reader {
-	return &Reader{w: w, parsed: map[string]toolset.Capture{}, listed: map[string]evidence.ToolList{}}
+	return &Reader{
+		w: w, parsed: map[string]toolset.Capture{}, listed: map[string]evidence.ToolList{},
+		duringTrial: map[int64]bool{},
+	}
 }
 
 // Agent says which agent is meant.
@@ -58,7 +65,7 @@ func (r *Reader) Read(ctx context.Context, a Agent) (evidence.Setup, error) {
 func (r *Reader) read(
 	ctx context.Context, a Agent, choose func(twins.Lists) evidence.ToolList,
 ) (evidence.Setup, error) {
-	s, err := r.readFiles(a)
+	s, err := r.readFiles(ctx, a)
 	if err != nil {
 		return s, err
 	}
@@ -80,7 +87,7 @@ type reading struct {
 }
 
 // readFiles is Read without the tool lists.
-func (r *Reader) readFiles(a Agent) (evidence.Setup, error) {
+func (r *Reader) readFiles(ctx context.Context, a Agent) (evidence.Setup, error) {
 	x := reading{Reader: r, Agent: a, client: clientOf(a)}
 	x.Setup = evidence.Setup{
 		Client:       evidence.Declared(x.client.ID),
@@ -95,6 +102,10 @@ func (r *Reader) readFiles(a Agent) (evidence.Setup, error) {
 	if err := x.readInstructions(); err != nil {
 		return x.Setup, err
 	}
+	if err := x.readMemory(ctx); err != nil {
+		return x.Setup, err
+	}
+	x.readSubfolders()
 	x.readCommand()
 	x.readServers()
 	if x.API {

@@ -35,7 +35,7 @@ func readCursor(t *testing.T, s settings.Settings, name, text string) evidence.S
 	t.Chdir(r.w.Dir)
 	text = strings.ReplaceAll(text, "WS", filepath.ToSlash(r.w.Dir))
 	check(t, os.WriteFile(r.w.Path(name), []byte(text), 0o600))
-	read, err := r.readFiles(Agent{Mode: evidence.Interactive, Named: r.Naming(evidence.Interactive)})
+	read, err := r.readFiles(t.Context(), Agent{Mode: evidence.Interactive, Named: r.Naming(evidence.Interactive)})
 	check(t, err)
 	return read
 }

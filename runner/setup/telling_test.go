@@ -16,7 +16,7 @@ func told(t *testing.T, s settings.Settings, files map[string]string) (all []str
 	t.Setenv("CLAUDE_CONFIG_DIR", "")
 	s.Client, s.Headless.Dir, s.Instructions = "claude-code", ".", []string{"prompts"}
 	r := readerOf(t, s, files)
-	read, err := r.readFiles(Agent{Mode: evidence.Headless, Named: r.Naming(evidence.Headless)})
+	read, err := r.readFiles(t.Context(), Agent{Mode: evidence.Headless, Named: r.Naming(evidence.Headless)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -74,12 +74,13 @@ func TestAChatOutsideTheNamedProjectHasTheFilesOfItsOwnFolder(t *testing.T) {
 	s := settings.Settings{Client: "claude-code", Project: "team"}
 	r := readerOf(t, s, map[string]string{"team/CLAUDE.md": "Be careful.", "other/notes.txt": ""})
 	a := Agent{Mode: evidence.Interactive, Named: r.Naming(evidence.Interactive)}
-	opened, err := r.readFiles(a)
+	opened, err := r.readFiles(t.Context(), a)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for folder, hasIt := range map[string]bool{"team": true, "other": false} {
-		got, follow, err := r.InFolder(a, opened, evidence.Transcript{Folder: filepath.Join(r.w.Dir, folder)})
+		log := evidence.Transcript{Folder: filepath.Join(r.w.Dir, folder)}
+		got, follow, err := r.InFolder(t.Context(), a, opened, log)
 		if err != nil || follow != "" || (got.Fact("`CLAUDE.md`") != "") != hasIt {
 			t.Errorf("%s: %+v, %q, %v", folder, got.Agent, follow, err)
 		}
