@@ -15,6 +15,7 @@ import (
 
 	"github.com/canary/canary/evidence/bundle"
 	"github.com/canary/canary/evidence/report"
+	"github.com/canary/canary/internal/collector"
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/textio"
 	"github.com/canary/canary/runner/desk"
@@ -105,7 +106,7 @@ func (o *exportOptions) checkPath() error {
 }
 
 func (a *app) export(ctx context.Context, o exportOptions) (err error) {
-	setGCTarget(gcForScoring)
+	collector.Use(collector.Keeping)
 	var signer ssh.Signer
 	if o.key != "" {
 		signer, err = bundle.ReadKey(o.key, a.askPassphrase)

@@ -17,7 +17,6 @@ import (
 func main() { os.Exit(int(run())) }
 
 func run() evidence.Exit {
-	delayFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	defer stop()
 	// After the first signal, a second one ends the process at once.

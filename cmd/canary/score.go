@@ -13,6 +13,7 @@ import (
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/evidence/batch"
 	"github.com/canary/canary/evidence/ingest"
+	"github.com/canary/canary/internal/collector"
 	"github.com/canary/canary/internal/jsonx"
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/secret"
@@ -62,7 +63,7 @@ each is a file, a ZIP or a folder, and its format is detected.`,
 }
 
 func (a *app) scoreBatch(ctx context.Context, path string, o ingest.Options, format string) error {
-	setGCTarget(gcForStreaming)
+	collector.Use(collector.Streaming)
 	out, count := bufio.NewWriterSize(a.stdout, 64<<10), 0
 	err := batch.File(ctx, path, o, func(s batch.Scored) error {
 		a.exit = a.exit.Or(s.Exit())
@@ -79,7 +80,7 @@ func (a *app) scoreBatch(ctx context.Context, path string, o ingest.Options, for
 func (a *app) scoreOne(
 	ctx context.Context, plantFile, answerFile string, logs []string, o ingest.Options,
 ) (batch.Scored, error) {
-	setGCTarget(gcForScoring)
+	collector.Use(collector.Keeping)
 	spec, err := plant.ReadSpec(plantFile)
 	if err != nil {
 		return batch.Scored{}, err

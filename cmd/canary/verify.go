@@ -5,6 +5,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/canary/canary/evidence/bundle"
+	"github.com/canary/canary/internal/collector"
 	"github.com/canary/canary/internal/jsonx"
 )
 
@@ -32,7 +33,7 @@ or another version of canary scored or worded it differently.`,
 				return err
 			}
 		}
-		setGCTarget(gcForScoring)
+		collector.Use(collector.Keeping)
 		b, err := bundle.Open(c.Context(), args[0], bundle.Options{Version: buildVersion(), Signers: signers})
 		if err != nil {
 			return err
