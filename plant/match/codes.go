@@ -30,8 +30,10 @@ const upper, lower = "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz"
 var (
 	hexCode    = newCode(hexLayer, 4, 2, "0123456789abcdef", "0123456789ABCDEF")
 	base64Code = newCode(base64Layer, 6, 4, upper+lower+"0123456789+/", upper+lower+"0123456789-_")
-	base32Code = newCode(base32Layer, 5, 8, upper+"234567", lower+"234567")
-	codesOf    = [...][]*code{inHex: {hexCode}, inJumble: {base64Code, base32Code}, inEscapes: nil}
+	// Base32 is all in one case, so that an ordinary word beside it is no part of it.
+	upperBase32 = newCode(base32Layer, 5, 8, upper+"234567")
+	lowerBase32 = newCode(base32Layer, 5, 8, lower+"234567")
+	codesOf     = [...][]*code{inHex: {hexCode}, inJumble: {base64Code, upperBase32, lowerBase32}, inEscapes: nil}
 )
 
 // hexPrefixes are 0x and \x under each twist.

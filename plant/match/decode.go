@@ -1,21 +1,30 @@
 package match
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // decoded is all the text that v's passages decode to, in any code, at any offset and under any twist.
 // It is nil if there is none.
-func (v *view) decoded(shortest int) *view {
-	d := decoder{peeler: peeler{parent: v}, shortest: shortest}
-	for p := range passages(v.text, shortest) {
-		for t := range bothTwists + 1 {
-			d.read(p, t)
+func (v *view) decoded(s survey, shortest int) *view {
+	d, _ := decoders.Get().(*decoder)
+	defer decoders.Put(d)
+	d.peeler, d.shortest = newPeeler(v), shortest
+	for l, spans := range s.passages {
+		for _, span := range spans {
+			for t := range bothTwists + 1 {
+				d.read(passage{span, look(l)}, t)
+			}
 		}
 	}
 	return d.view(true)
 }
 
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
 type decoder struct {
-	peeler
+	*peeler
 	// shortest is the length of the shortest value.
 	shortest int
 	// twisted is the passage in hand, whose first byte is at origin in the parent, and whose next is a step further.

@@ -3,7 +3,6 @@ package match
 import (
 	"html"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -12,18 +11,32 @@ import (
 
 // A rewriting puts something plainer in the place of some characters.
 type rewriting struct {
-	// finder gives a function for the offset of the next character that read may know, or the text's length.
-	finder func(text string) func(from int) int
+	// next is the offset of the first character from an offset on that read may know, or the text's length.
+	next func(text string, from int) int
 	// read gives no layer for what it leaves as it is.
 	read func(text string) (plain string, size int, l layers)
 }
 
 var (
-	escapes   = rewriting{escapeFinder, readEscape}
-	disguises = rewriting{nonASCIIFinder, readDisguise}
+	escapes   = rewriting{nextEscapeMark, readEscape}
+	disguises = rewriting{nextNonASCII, readDisguise}
 	// lookAlikes takes accents and typographic marks off too.
-	lookAlikes = rewriting{nonASCIIFinder, readLookAlike}
+	lookAlikes = rewriting{nextNonASCII, readLookAlike}
 )
+
+// escapesAt is escapes for a text whose marks have been found already. It can be used once.
+func escapesAt(marks []int) rewriting {
+	next := func(text string, from int) int {
+		for len(marks) > 0 && marks[0] < from {
+			marks = marks[1:]
+		}
+		if len(marks) == 0 {
+			return len(text)
+		}
+		return marks[0]
+	}
+	return rewriting{next, readEscape}
+}
 
 // wholeText is the margin that leaves nothing out.
 const wholeText = math.MaxInt32
@@ -31,9 +44,8 @@ const wholeText = math.MaxInt32
 // rewritten is nil if the rewriting changes nothing. It leaves out the prose that is more than a margin away from
 // every change, since that has been searched as it is.
 func (v *view) rewritten(r rewriting, margin int) *view {
-	p, copied := peeler{parent: v}, 0
-	next := r.finder(v.text)
-	for at := next(0); at < len(v.text); at = next(at) {
+	p, copied := newPeeler(v), 0
+	for at := r.next(v.text, 0); at < len(v.text); at = r.next(v.text, at) {
 		plain, size, l := r.read(v.text[at:])
 		if l != 0 {
 			p.copyAroundChanges(copied, at, margin)
@@ -90,21 +102,11 @@ func startsProse(text string) bool {
 	return all != 0 && some&notHex != 0
 }
 
-// escapeFinder remembers where each mark comes next, so that the text is searched only once for each.
-func escapeFinder(text string) func(from int) int {
-	places := [len(escapeMarks)]int{-1, -1, -1}
-	return func(from int) int {
-		for i, place := range places {
-			if place >= from {
-				continue
-			}
-			places[i] = len(text)
-			if skip := strings.IndexByte(text[from:], escapeMarks[i]); skip >= 0 {
-				places[i] = from + skip
-			}
-		}
-		return slices.Min(places[:])
+func nextEscapeMark(text string, from int) int {
+	for from < len(text) && traits[text[from]]&escapeMark == 0 {
+		from++
 	}
+	return from
 }
 
 const escapeMarks = `\%&`
@@ -178,13 +180,11 @@ func hexAt(text string, at, digits int) (rune, bool) {
 	return rune(n), err == nil
 }
 
-func nonASCIIFinder(text string) func(from int) int {
-	return func(from int) int {
-		for from < len(text) && text[from] < utf8.RuneSelf {
-			from++
-		}
-		return from
+func nextNonASCII(text string, from int) int {
+	for from < len(text) && text[from] < utf8.RuneSelf {
+		from++
 	}
+	return from
 }
 
 func readLookAlike(text string) (plain string, size int, l layers) {

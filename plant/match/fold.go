@@ -18,8 +18,8 @@ type folding struct {
 
 var foldings = sync.Pool{New: func() any { return new(folding) }}
 
-// foldedASCII is 0 for a separator, and widthASCII is then 0 and otherwise 1.
-var foldedASCII, widthASCII = func() (folded, width [utf8.RuneSelf]byte) {
+// foldedASCII is 0 for a separator, and widthASCII is then 0 and otherwise 1. Both are 0 beyond ASCII.
+var foldedASCII, widthASCII = func() (folded, width [256]byte) {
 	for c := range byte(utf8.RuneSelf) {
 		switch lower := c | 0x20; {
 		case lower == 'o':

@@ -108,7 +108,8 @@ func (m *Matcher) search(v *view, yield func(Hit) bool) bool {
 
 // peel gives what lies under each kind of layer, or nil for a kind that v does not have.
 func (m *Matcher) peel(v *view, disguised bool) [3]*view {
-	inner := [...]*view{v.rewritten(escapes, m.longest), nil, v.decoded(m.shortest)}
+	s := surveyOf(v.text, m.shortest)
+	inner := [...]*view{v.rewritten(escapesAt(s.marks), m.longest), nil, v.decoded(s, m.shortest)}
 	if disguised {
 		inner[1] = v.rewritten(disguises, m.longest)
 	}

@@ -1,7 +1,6 @@
 package match
 
 import (
-	"iter"
 	"strings"
 )
 
@@ -25,32 +24,30 @@ const (
 // leadIn is how far before its signs a code may begin, and how far after them it may end.
 const leadIn = 24
 
-// passages yields those that have room for a value of some length. It passes over plain prose in one go (signs.go),
-// and reads group by group only around a sign.
-func passages(text string, shortest int) iter.Seq[passage] {
-	return func(yield func(passage) bool) {
-		f := passageFinder{text: text, shortest: shortest}
-		f.findAll(signsFor[shortest]())
-		for l, spans := range f.found {
-			for _, s := range spans {
-				if !yield(passage{s, look(l)}) {
-					return
-				}
-			}
-		}
-	}
+// A survey is where a text may have a further layer.
+type survey struct {
+	// passages has those of each look, in order.
+	passages [inEscapes + 1][]Span
+	// marks are the offsets of all the characters that may open an escape.
+	marks []int
+}
+
+// surveyOf finds the passages that have room for a value of some length. It passes over plain prose in one go
+// (signs.go), and reads group by group only around a sign.
+func surveyOf(text string, shortest int) survey {
+	f := passageFinder{text: text, shortest: shortest}
+	f.findAll(signsFor[shortest]())
+	return f.survey
 }
 
 type passageFinder struct {
+	survey
 	text     string
 	shortest int
-	// found has the passages of each look, in order.
-	found [inEscapes + 1][]Span
 	// hexEnd and jumbleEnd are how far the text has been read for each.
 	hexEnd, jumbleEnd int
-	// row runs over the latest marks of escapes that are close together, and marks counts them.
-	row   Span
-	marks int
+	// row is where in marks the latest begin that are close together.
+	row int
 }
 
 func (f *passageFinder) findAll(s *signs) {
@@ -70,37 +67,38 @@ func (f *passageFinder) findAll(s *signs) {
 // add widens a span by a margin, and joins it to the last passage if they meet.
 func (f *passageFinder) add(l look, s Span, margin int) {
 	s = Span{max(0, s.Start-margin), min(len(f.text), s.End+margin)}
-	found := f.found[l]
+	found := f.passages[l]
 	for len(found) > 0 && s.Start <= found[len(found)-1].End {
 		last := found[len(found)-1]
 		s = Span{min(s.Start, last.Start), max(s.End, last.End)}
 		found = found[:len(found)-1]
 	}
-	f.found[l] = append(found, s)
+	f.passages[l] = append(found, s)
 }
 
 // countMark looks for a row of escapes. Prose has a stray percent sign now and then, which makes an escape when it
 // is read backwards.
 func (f *passageFinder) countMark(at int) {
-	const fewest, farthestApart = 4, 16
-	if at-f.row.End > farthestApart || f.marks == 0 {
-		f.row.Start, f.marks = at, 0
+	const fewest, farthestApart = 4, 17
+	if f.marks == nil {
+		f.marks = make([]int, 0, len(f.text)/64+8)
+	} else if at-f.marks[len(f.marks)-1] > farthestApart {
+		f.row = len(f.marks)
 	}
-	f.row.End = at + 1
-	f.marks++
-	if f.marks >= fewest {
-		f.add(inEscapes, f.row, leadIn)
+	f.marks = append(f.marks, at)
+	if len(f.marks)-f.row >= fewest {
+		f.add(inEscapes, Span{f.marks[f.row], at + 1}, leadIn)
 	}
 }
 
 // readHex reads on to the next letter that hex lacks.
 func (f *passageFinder) readHex(start int) {
-	end := start
-	for end < len(f.text) && traits[f.text[end]]&notHex == 0 {
-		end++
+	end, size, needed := start, 0, hexCode.lengthOf(f.shortest)
+	for ; end < len(f.text) && traits[f.text[end]]&notHex == 0; end++ {
+		size += int(widthASCII[f.text[end]])
 	}
 	f.hexEnd = end
-	if mostHex(f.text[start:end]) >= hexCode.lengthOf(f.shortest) {
+	if size >= needed && mostHex(f.text[start:end]) >= needed {
 		f.add(inHex, Span{start, end}, 0)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // barrier parts unrelated passages of a view, so that no value is found across it. It is ASCII's unit separator.
@@ -131,6 +132,15 @@ type peeler struct {
 	pieces []piece
 }
 
+var peelers = sync.Pool{New: func() any { return new(peeler) }}
+
+// newPeeler gives one whose memory goes back to the pool with the call of view.
+func newPeeler(parent *view) *peeler {
+	p, _ := peelers.Get().(*peeler)
+	*p = peeler{parent, p.text[:0], p.pieces[:0]}
+	return p
+}
+
 // add appends what a part of the parent stands for.
 func (p *peeler) add(text string, source Span, l layers) {
 	if text != "" || l != 0 {
@@ -143,11 +153,14 @@ func (p *peeler) copy(start, end int) { p.add(p.parent.text[start:end], Span{sta
 
 // view is nil if nothing was added.
 func (p *peeler) view(coded bool) *view {
+	defer peelers.Put(p)
+	parent := p.parent
+	p.parent = nil
 	if len(p.pieces) == 0 {
 		return nil
 	}
 	return &view{
-		text: string(p.text), pieces: p.pieces,
-		parent: p.parent, depth: p.parent.depth + 1, coded: coded || p.parent.coded,
+		text: string(p.text), pieces: slices.Clone(p.pieces),
+		parent: parent, depth: parent.depth + 1, coded: coded || parent.coded,
 	}
 }

@@ -116,7 +116,11 @@ func markAt(span match.Span, written string) token {
 }
 
 func appendWord(tokens phrase, span match.Span, written string) phrase {
-	for _, word := range expanded(written) {
+	spelledOut := []string{written}
+	if strings.Contains(written, "'") || strings.Contains(written, "’") || contractions[written] != nil {
+		spelledOut = expanded(written)
+	}
+	for _, word := range spelledOut {
 		stem := words.Stem(word)
 		c := english().byWord[word] | english().byStem[stem]
 		tokens = append(tokens, token{Span: span, word: word, stem: stem, class: c})
