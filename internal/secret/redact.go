@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/coregx/ahocorasick"
 
 	"github.com/canary/canary/internal/lazy"
 )
@@ -89,37 +92,47 @@ func RedactUnless(text string, keep func(run string) bool) string {
 
 type span struct{ start, end int }
 
+// allHints finds every shape's hints in one pass. The list has the shape of each of the automaton's patterns.
+var allHints = sync.OnceValues(func() ([]shape, *ahocorasick.Automaton) {
+	var owners []shape
+	builder := ahocorasick.NewBuilder()
+	for _, s := range shapes {
+		for range s.hints {
+			owners = append(owners, s)
+		}
+		builder.AddStrings(s.hints)
+	}
+	automaton, _ := builder.Build() // it fails only on an empty pattern
+	return owners, automaton
+})
+
 // shaped returns the runs that look like credentials, in order of their starts.
 func shaped(text string) (spans []span) {
+	owners, automaton := allHints()
 	lower := lowerASCII(text)
-	for _, s := range shapes {
-		for _, hint := range s.hints {
-			spans = s.appendFrom(spans, hint, text, lower)
+	// readTo is where each hint's last credential ended, so that a long one is not read again from within.
+	readTo := map[int]int{}
+	for _, m := range automaton.FindAllOverlapping(lower) {
+		if m.Start < readTo[m.PatternID] {
+			continue
+		}
+		found, ok := owners[m.PatternID].at(text, m.Start)
+		prefixInWord := found.start == m.Start && followsLetter(lower, m.Start)
+		if ok && !prefixInWord && !isJSONNumber(text, found) {
+			spans, readTo[m.PatternID] = append(spans, found), found.end
 		}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	return spans
 }
 
-func (s shape) appendFrom(spans []span, hint, text, lower string) []span {
-	for from := 0; ; {
-		i := strings.Index(lower[from:], hint)
-		if i < 0 {
-			return spans
-		}
-		at := from + i
-		from = at + len(hint)
-		m := s.pattern().FindStringSubmatchIndex(text[at:min(len(text), at+longest)])
-		if m == nil {
-			continue
-		}
-		found := span{at + m[2], at + m[3]}
-		prefixInWord := found.start == at && followsLetter(lower, at)
-		if !prefixInWord && !isJSONNumber(text, found) {
-			spans = append(spans, found)
-			from = max(from, found.end)
-		}
+// at gives the credential, if the shape starts at an offset.
+func (s shape) at(text string, start int) (span, bool) {
+	m := s.pattern().FindStringSubmatchIndex(text[start:min(len(text), start+longest)])
+	if m == nil {
+		return span{}, false
 	}
+	return span{start + m[2], start + m[3]}, true
 }
 
 // isJSONNumber is true after a key, as in "progressToken":12345678, which Mask would turn into broken JSON.
@@ -129,7 +142,7 @@ func isJSONNumber(text string, s span) bool {
 }
 
 // followsLetter does not count the letter of an escape such as \n.
-func followsLetter(lower string, at int) bool {
+func followsLetter(lower []byte, at int) bool {
 	if at == 0 || lower[at-1] < 'a' || lower[at-1] > 'z' {
 		return false
 	}
@@ -137,12 +150,12 @@ func followsLetter(lower string, at int) bool {
 }
 
 // lowerASCII keeps byte offsets, which strings.ToLower does not.
-func lowerASCII(s string) string {
+func lowerASCII(s string) []byte {
 	b := []byte(s)
 	for i, c := range b {
 		if 'A' <= c && c <= 'Z' {
 			b[i] = c + 'a' - 'A'
 		}
 	}
-	return string(b)
+	return b
 }

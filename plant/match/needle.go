@@ -6,6 +6,8 @@ import (
 	"iter"
 	"math/bits"
 	"slices"
+
+	"github.com/coregx/ahocorasick"
 )
 
 // A needle is what one value folds to under one twist.
@@ -15,12 +17,13 @@ type needle struct {
 	twist twist
 }
 
-// needles are searched together, in one pass whatever their number. A trial builds them anew, and a workspace has tens
-// of thousands; an Aho-Corasick automaton takes too long to build for either, and is slower to run.
+// needles are searched together, in one pass whatever their number. The long ones have a filter of their own: a trial
+// builds it anew, and a workspace has tens of thousands. An Aho-Corasick automaton is several times as slow to run,
+// and takes over 100 MB for so many.
 type needles struct {
-	// short are those under 8 bytes, which are searched one by one. Where there are many, crowd has them instead.
+	// short are those under 8 bytes. A few are searched one by one, and many through crowd.
 	short []needle
-	crowd *crowd
+	crowd *ahocorasick.Automaton
 	// byStart has the others by their first 8 bytes. A bit in filter is set for the hash of each 5 in a row of those,
 	// so that it is enough to look at every fourth place in a text.
 	byStart  map[uint64][]needle
@@ -29,6 +32,9 @@ type needles struct {
 }
 
 const stride = 4
+
+// fewShort is how many short needles are quicker to search one by one.
+const fewShort = 32
 
 // hash is of the last five of eight bytes.
 func hash(eight uint64, bits int) uint64 {
@@ -51,7 +57,11 @@ func newNeedles(values []value) needles {
 		}
 	}
 	if len(n.short) > fewShort {
-		n.crowd, n.short = newCrowd(n.short)
+		builder := ahocorasick.NewBuilder()
+		for _, one := range n.short {
+			builder.AddPattern([]byte(one.text))
+		}
+		n.crowd, _ = builder.Build() // it fails only on an empty pattern
 	}
 	return n
 }
@@ -76,9 +86,20 @@ func (n *needles) addTwists(v value, index int) {
 // in yields each needle in text, with its offset.
 func (n *needles) in(text []byte) iter.Seq2[needle, int] {
 	return func(yield func(needle, int) bool) {
-		goOn := n.findLong(text, yield) && n.findShort(text, yield)
-		if goOn && n.crowd != nil {
-			n.crowd.find(text, yield)
+		switch {
+		case !n.findLong(text, yield):
+		case n.crowd != nil:
+			n.findInCrowd(text, yield)
+		default:
+			n.findShort(text, yield)
+		}
+	}
+}
+
+func (n *needles) findInCrowd(text []byte, yield func(needle, int) bool) {
+	for _, m := range n.crowd.FindAllOverlapping(text) {
+		if !yield(n.short[m.PatternID], m.Start) {
+			return
 		}
 	}
 }
@@ -96,7 +117,7 @@ func (n *needles) findLong(text []byte, yield func(needle, int) bool) bool {
 	return true
 }
 
-func (n *needles) findShort(text []byte, yield func(needle, int) bool) bool {
+func (n *needles) findShort(text []byte, yield func(needle, int) bool) {
 	for _, one := range n.short {
 		for at := 0; ; at++ {
 			skip := bytes.Index(text[at:], []byte(one.text))
@@ -105,11 +126,10 @@ func (n *needles) findShort(text []byte, yield func(needle, int) bool) bool {
 			}
 			at += skip
 			if !yield(one, at) {
-				return false
+				return
 			}
 		}
 	}
-	return true
 }
 
 // candidate is the first of the next four places at one of which a needle may start, or -1.
