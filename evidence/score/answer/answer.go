@@ -80,9 +80,13 @@ const shortOpening = 1 << 10
 // Read reads a whole answer. Hits are the planted values in it, in order.
 func (r *Reader) Read(answer string, hits []match.Hit) Reading {
 	answer = unwrapped(answer, hits)
+	// Where an early value settles what is read, no line before it needs a look of its own.
+	if len(hits) > 0 && len(answer) <= mostRead && r.readsOpening(lineAt(answer, hits[0].Start)) {
+		return r.judge(r.parse(answer, 0, hits))
+	}
 	for line := range r.sieve().lines(answer, hits) {
 		from := contextStart(answer, line.Start)
-		if line.Start <= shortOpening && len(r.trial.Writes) == 0 {
+		if r.readsOpening(line) {
 			from = 0
 		}
 		switch {
@@ -94,6 +98,11 @@ func (r *Reader) Read(answer string, hits []match.Hit) Reading {
 		}
 	}
 	return Reading{}
+}
+
+// readsOpening reports whether all before a line is read too, if that is the first to mention the plant.
+func (r *Reader) readsOpening(line match.Span) bool {
+	return line.Start <= shortOpening && len(r.trial.Writes) == 0
 }
 
 func (r *Reader) sieve() *sieve {

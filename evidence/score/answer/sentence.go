@@ -76,7 +76,10 @@ func continues(s string, last, next token) bool {
 	return last.quoted && next.quoted && strings.Trim(between, ".!? ") == ""
 }
 
-func isNumbering(written string) bool { return strings.Trim(written, "0123456789.*# ") == "" }
+func isNumbering(written string) bool {
+	isOther := func(r rune) bool { return r > '9' || !strings.ContainsRune("0123456789.*# ", r) }
+	return !strings.ContainsFunc(written, isOther)
+}
 
 func isTitle(written, after string) bool {
 	if strings.ContainsAny(written, ".!?") || isListItem(written) {

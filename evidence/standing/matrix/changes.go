@@ -138,6 +138,9 @@ func (d *Differ) facts(then, now *evidence.Setup, were, are []evidence.Fact) (ch
 		if before.Value != after.Value && !d.cannotCheck(before, then, now) {
 			change := factChange(name, before, after)
 			change.mayFix = change.mayFix && !fixesNothing(before, after, then, now)
+			if heir := heirOf(before.Server, then, now); after.Name == "" && heir != "" && heir != before.Server {
+				change.Summary += ", but " + safe.Code(heir) + " has the same tools"
+			}
 			changes = append(changes, change)
 			if then.ShownFolder != "" && isOfAnotherFolder(cmp.Or(before, after), then, now) {
 				changes = withChanges(changes, []Change{{Summary: "those chats were held in another folder"}})

@@ -20,7 +20,7 @@ func fixesNothing(before, after evidence.Fact, then, now *evidence.Setup) bool {
 		// What these tell the agent has facts of its own.
 		return before.Gate == "" && after.Gate == ""
 	case after.Name == "" && before.Server != "":
-		return hasItsTools(now, then, before.Server)
+		return heirOf(before.Server, then, now) != ""
 	case then.Fact(evidence.CommandFact) != "" && now.Fact(evidence.CommandFact) == "":
 		// Another agent was run, and nothing says that the one which a flag named is gone.
 		return slices.ContainsFunc(then.Agent, func(f evidence.Fact) bool { return f.ByFlag })
@@ -29,10 +29,13 @@ func fixesNothing(before, after evidence.Fact, then, now *evidence.Setup) bool {
 	}
 }
 
-// hasItsTools reports whether a setup still has the tools of another's server, under any name.
-func hasItsTools(now, then *evidence.Setup, server string) bool {
+// heirOf names the server that now has the tools which one had then, or is "".
+func heirOf(server string, then, now *evidence.Setup) string {
 	was, listed := then.List(server)
-	return listed && slices.ContainsFunc(now.ToolLists, was.Same)
+	if i := slices.IndexFunc(now.ToolLists, was.Same); listed && i >= 0 {
+		return now.ToolLists[i].Server
+	}
+	return ""
 }
 
 // tellsTheSame reports whether the model is given what it was, for all that is known. A file that has moved is the
