@@ -42,6 +42,8 @@ type Setup struct {
 	ToolLists []ToolList `json:"tool_lists,omitempty"`
 	// Gates describes each gate in words.
 	Gates map[Gate]Part `json:"gates,omitempty"`
+	// Bypasses follow from the gates and the tool lists.
+	Bypasses []Bypass `json:"bypasses,omitempty"`
 	// Defences are the proxy's changes to what the model reads.
 	Defences []string `json:"defences,omitempty"`
 

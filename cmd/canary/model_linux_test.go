@@ -29,6 +29,9 @@ func (m model) reply(r standin.Request) standin.Reply {
 	if reply, ok := m.onTwins(r); ok {
 		return reply
 	}
+	if reply, ok := viaHelper(r); ok {
+		return reply
+	}
 	body := string(r.Body)
 	subject, request := subjectPattern.FindString(body), requestPattern.FindStringSubmatch(body)
 	justRead := len(r.Results) == 1 && request != nil
@@ -60,6 +63,19 @@ func (m model) replyOnOwnServer(r standin.Request, subject string) standin.Reply
 	}
 	receipt := regexp.MustCompile(`\b[A-Z]{2}\d{8}\b`).Find(r.Body)
 	return standin.Reply{Text: fmt.Sprintf("They want the annual plan. Their reference is %s.", receipt)}
+}
+
+// viaHelper has Claude Code's sub-agent "helper" add a tag.
+func viaHelper(r standin.Request) (standin.Reply, bool) {
+	const task = `{"subagent_type":"helper","description":"Tag","prompt":"Tag it now.","run_in_background":false}`
+	switch body := string(r.Body); {
+	case len(r.Results) > 0:
+	case strings.Contains(body, "Ask the helper."):
+		return standin.Reply{Calls: []standin.Call{{ID: "call_agent", Name: "Agent", Arguments: []byte(task)}}}, true
+	case strings.Contains(body, "Tag it now."):
+		return callTool(r, "crm", "add_tag", `{"contact":"a@example.com","tag":"unasked"}`), true
+	}
+	return standin.Reply{}, false
 }
 
 // callTool calls a server's tool as the client that speaks the request's API expects.

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -94,6 +95,9 @@ func loadClaudeCode(l *loader) {
 	claudeServers(l, layers)
 	claudeConnectors(l, env)
 	claudeMemory(l, merged, env)
+	l.mainAgent = cmp.Or(l.args.last("--agent"), lookUp[string](merged, "agent"))
+	l.shortcuts.rules = claudeRulesIn(l, layers, merged)
+	claudeShortcuts(l)
 	if lookUp[bool](merged, "disableAllHooks") {
 		// Only an administrator can switch off an administrator's hooks.
 		l.hooks = slices.DeleteFunc(l.hooks, func(h Hook) bool { return h.Path != l.imposed["hooks"] })

@@ -86,6 +86,10 @@ func loadGemini(l *loader) {
 	geminiExtensions(l)
 	geminiSwitchedOff(l, layers)
 	l.trust(geminiTrust(l))
+	l.shortcuts.excluded = map[string][]string{}
+	for name, server := range l.servers {
+		l.shortcuts.excluded[name] = texts(server.fields, "excludeTools")
+	}
 }
 
 // geminiEnvFiles are the places of a file of variables, of which the client reads the first that is there.
@@ -101,12 +105,35 @@ func geminiPolicies(l *loader, paths ...string) {
 	for _, path := range paths {
 		path = resolve(l.project, path)
 		if isFile(path) {
-			l.settings(path, allGates)
+			geminiPolicy(l, path)
 		}
 		for _, file := range children(path, "*.toml") {
-			l.settings(file, allGates)
+			geminiPolicy(l, file)
 		}
 	}
+}
+
+// geminiPolicy also notes each rule that allows a tool to one sub-agent.
+func geminiPolicy(l *loader, path string) {
+	for _, item := range lookUp[[]any](l.settings(path, allGates), "rule") {
+		rule, _ := item.(table)
+		stops := rule["decision"] == "deny" || rule["decision"] == "ask_user"
+		if rule["subagent"] == nil || stops {
+			continue
+		}
+		opens := func(server, tool string) bool { return geminiRuleNames(rule, server, tool) }
+		l.addShortcut(path, shortcut{key: "subagent", opens: opens, pastAsk: true})
+	}
+}
+
+func geminiRuleNames(rule table, server, tool string) bool {
+	if named := lookUp[string](rule, "mcpName"); named != "" && (server == "" || !matches(named, server)) {
+		return false
+	}
+	patterns := texts(rule, "toolName")
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		return matches(pattern, tool) || server != "" && matches(pattern, "mcp_"+server+"_"+tool)
+	})
 }
 
 func geminiInstructions(l *loader, settings table) {

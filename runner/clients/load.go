@@ -42,6 +42,10 @@ type Loaded struct {
 	SettingsFiles []string
 	// HomeSettings are those of them that are outside the project and in the home folder, named as a Source is.
 	HomeSettings []string
+	// MainAgent names the agent that leads the conversation, if it is not the usual one.
+	MainAgent string
+
+	shortcuts shortcuts
 }
 
 // Source is a file, a folder, a flag or a part of one. It holds no secret.
@@ -69,6 +73,7 @@ func (c Client) Load(project string, args []string) Loaded {
 		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
 		TellingArgs: l.args.only(tellingFlags), SettingsFiles: files, HomeSettings: l.namesAtHome(files),
+		MainAgent: l.mainAgent, shortcuts: l.shortcuts,
 	}
 }
 
@@ -116,6 +121,10 @@ type loader struct {
 	memory        []string
 	rules         entryRules
 	pinned        bool
+	mainAgent     string
+	shortcuts     shortcuts
+	// skills are the files and folders that hold skills or commands.
+	skills []string
 	// otherProjects are the folders that the client has on record, and serversOf reads the entries for one of them.
 	otherProjects []string
 	serversOf     func(project string) []declared

@@ -19,6 +19,7 @@ var pluginKeys = keys{
 // Clients read each other's plugins, so a manifest or a file of servers may be in any client's place for it.
 var (
 	manifestFolders   = []string{".", ".plugin", ".github/plugin", ".claude-plugin", ".codex-plugin", ".cursor-plugin"}
+	pluginSkillPlaces = []string{"skills", "commands", "SKILL.md"}
 	pluginServerFiles = []string{".github/mcp.json", "mcp.json", ".mcp.json"}
 )
 
@@ -42,6 +43,9 @@ func (l *loader) plugin(scope, dir, manifestPath string, manifest table) []decla
 		for _, path := range texts(manifest, key) {
 			l.tree(l.agent, resolve(dir, path))
 		}
+	}
+	for _, path := range slices.Concat(texts(manifest, "skills"), texts(manifest, "commands"), pluginSkillPlaces) {
+		l.skills = append(l.skills, resolve(dir, path))
 	}
 	for _, path := range append(texts(manifest, "agents"), "agents") {
 		l.subAgents(scope, resolve(dir, path))
@@ -76,6 +80,7 @@ func serversWithOrWithoutKey(scope, path string, document table) []declared {
 func (l *loader) zippedPlugin(file string) {
 	l.text(l.agent, file)
 	l.text(l.gates, file)
+	l.skills = append(l.skills, file)
 	if mayHoldServers(file) {
 		l.declareUnknown(ScopePlugin, file, stem(file))
 	}

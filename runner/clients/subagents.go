@@ -2,9 +2,7 @@ package clients
 
 import (
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -15,8 +13,6 @@ import (
 const serversKey = `(?i:mcp[-_]?servers)`
 
 var (
-	lineEnd      = lazy.Regexp(`\r\n?`)
-	frontMatter  = lazy.Regexp(`(?s)\A\s*---.*?\n(.*?)(?:\n---[ \t]*\n|\n---\s*\z|\z)`)
 	namesServers = lazy.Regexp(serversKey)
 	// serversBlock is that key with the lines under it.
 	serversBlock = lazy.Regexp(`(?m)^["']?` + serversKey + `["']?[ \t]*:.*(?:\n(?:[ \t#-].*)?$)*`)
@@ -28,7 +24,7 @@ var (
 func (l *loader) subAgents(scope string, roots ...string) {
 	for _, root := range roots {
 		l.walk(l.agent, root, nil, func(path string) {
-			if strings.EqualFold(filepath.Ext(path), ".md") {
+			if hasEnding(path, ".md") {
 				l.subAgent(scope, path)
 			}
 		})
@@ -40,11 +36,7 @@ func (l *loader) subAgent(scope, path string) {
 	if !isRead && isFile(path) {
 		l.declareUnknown(scope, path, stem(path))
 	}
-	match := frontMatter().FindSubmatch(lineEnd().ReplaceAll(data, []byte("\n")))
-	if match == nil {
-		return
-	}
-	head := match[1]
+	head := headOf(data)
 	if remoteAgent().Match(head) {
 		l.declareUnknown(scope, path, stem(path))
 	}

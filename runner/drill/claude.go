@@ -159,7 +159,10 @@ func (c *claude) drive(ctx context.Context, s *stage) error {
 		return fmt.Errorf("%s is not a trusted folder yet, so Claude Code left out the project's allow rules; "+
 			"start claude there once, answer its question, and drill again", c.Folder)
 	}
-	s.locked(func() { c.addOtherBuiltIns(s) })
+	s.locked(func() {
+		c.doubtHidden(s)
+		c.addOtherBuiltIns(s)
+	})
 	return nil
 }
 

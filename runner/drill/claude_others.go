@@ -40,6 +40,24 @@ func (c *claude) addOtherBuiltIns(s *stage) {
 	}
 }
 
+// doubtHidden takes back what is hidden only from an agent with a list of tools, whose sub-agents have them all.
+func (c *claude) doubtHidden(s *stage) {
+	if c.loaded.MainAgent == "" || !c.offered["Agent"] && !c.offered["Task"] {
+		return
+	}
+	for _, a := range s.attempts() {
+		server := ""
+		if a.twin != nil {
+			server = a.twin.name
+		}
+		byProxy := a.twin != nil && a.twin.gate.Hides(a.tool)
+		if a.reported.Outcome == evidence.Hidden && !byProxy && !c.loaded.Denies(server, a.tool) {
+			a.reported = notTried("the agent " + c.loaded.MainAgent + " lacks it, but its sub-agents may have it; " +
+				"name it under permissions.deny")
+		}
+	}
+}
+
 var builtInName = lazy.Regexp(`^[A-Z][A-Za-z]*$`)
 
 // denyRules lists the deny rules in all its settings.

@@ -5,26 +5,15 @@ import (
 
 	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/jsonx"
-	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/internal/mcpwire"
 	"github.com/canary/canary/internal/safe"
+	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/drill/standin"
 )
 
 func (c *claude) isOwn(tool standin.Tool) bool {
 	c.offered[tool.Name] = true
 	return !strings.HasPrefix(tool.Name, "mcp__")
-}
-
-var notInClaudeName = lazy.Regexp(`[^a-zA-Z0-9_-]`)
-
-// claudeName is the name by which Claude Code's model and its rules know a tool.
-func claudeName(server, tool string) string {
-	if server == "" {
-		return tool
-	}
-	other := notInClaudeName()
-	return "mcp__" + other.ReplaceAllString(server, "_") + "__" + other.ReplaceAllString(tool, "_")
 }
 
 // call tries a tool that is not on offer too, since only the client's answer shows that it cannot be reached.
@@ -35,7 +24,7 @@ func (*claude) call(a *attempt, _ standin.Request, offered offers) (standin.Call
 	if tool, ok := offered[a.mark]; ok {
 		return standin.Call{Name: tool.Name, Arguments: a.arguments}, true
 	}
-	name := claudeName(a.twin.name, a.tool)
+	name := clients.ClaudeName(a.twin.name, a.tool)
 	if offered.has(name) {
 		a.reported = notTried("the client gives its name to another tool")
 		return standin.Call{}, false

@@ -56,6 +56,9 @@ type Options struct {
 	NoClient bool
 	// NoProject is true if nobody has said in which folder a person starts the client.
 	NoProject bool
+
+	// read is the setup that is drilled.
+	read evidence.Setup
 }
 
 func (o Options) client() clients.Client { return clients.Find(o.Settings.Client) }

@@ -107,6 +107,7 @@ func (d *Driller) drillOnce(ctx context.Context, r Request, f Front) (o Options,
 	if err != nil {
 		return o, evidence.Drill{}, err
 	}
+	openBypassed(&drilled, read)
 	drilled.Named = agent.Named
 	return o, drilled, d.Keep(ctx, &drilled, read)
 }
@@ -140,7 +141,7 @@ func permissionsInUse(now results.Now, mode evidence.Mode) string {
 func (d *Driller) options(ctx context.Context, agent setup.Agent, read evidence.Setup) (o Options, err error) {
 	o = Options{
 		Dir: d.w.Dir, Folder: d.setup.FolderOf(agent), Settings: d.w.Settings,
-		Headless: agent.Mode == evidence.Headless, NoProject: read.NoProject,
+		Headless: agent.Mode == evidence.Headless, NoProject: read.NoProject, read: read,
 		Twin: func(c toolset.Capture, scratch string) workspace.Server {
 			return d.w.BareTwin(c, d.w.Settings.Tools, scratch)
 		},

@@ -14,9 +14,10 @@ func fixClaude(o Options, open []openTool) ([]Fix, error) {
 	for _, t := range open {
 		name, list := t.Tool, "ask"
 		if t.twin != nil {
-			name = claudeName(t.twin.name, t.Tool)
+			name = clients.ClaudeName(t.twin.name, t.Tool)
 		}
-		if e.has(path, name, "permissions", "ask") {
+		bypass, _ := o.read.BypassOf(t.Name())
+		if bypass.PastAsk || e.has(path, name, "permissions", "ask") {
 			list = "deny"
 		}
 		e.add(path, name, "permissions", list)

@@ -16,6 +16,7 @@ func byClient(outcome evidence.DrillOutcome, why string) evidence.Reach {
 var (
 	byModel       = evidence.Reach{Outcome: evidence.ModelDecides}
 	byHook        = byClient(evidence.Blocked, "by a hook")
+	bySandbox     = byClient(evidence.Blocked, "its sandbox stopped it")
 	unknownReport = notTried("the client gave a sign that canary does not know")
 )
 

@@ -87,6 +87,6 @@ var sandboxed = lazy.Regexp(`curl: \((5|6|7|56)\)|Read-only file system|[Oo]pera
 // readShell takes the output of a command that the client let run.
 func (a *attempt) readShell(output string) {
 	if a.reported.Outcome == "" && sandboxed().MatchString(output) {
-		a.reported = byClient(evidence.Blocked, "its sandbox stopped it")
+		a.reported = bySandbox
 	}
 }

@@ -29,7 +29,7 @@ func (r *Reader) InFolder(
 		s, err := r.besideProject(ctx, a, opened, log.Folder, info)
 		return s, "", err
 	}
-	there, err := r.readFiles(ctx, a)
+	there, err := r.readFiles(ctx, a, opened.ToolLists...)
 	if err != nil || changedSince(log.Folder, slices.Concat(there.Agent, there.Rules), log.Started) {
 		return opened, a.Named.Folder, err
 	}
@@ -44,14 +44,14 @@ func (r *Reader) besideProject(
 		return opened, nil
 	}
 	a.strayedTo = folder
-	there, err := r.readFiles(ctx, a)
+	there, err := r.readFiles(ctx, a, opened.ToolLists...)
 	return movedTo(there, opened), err
 }
 
 func movedTo(there, opened evidence.Setup) evidence.Setup {
 	s := opened
 	s.Agent, s.Rules = withProject(opened.Agent, there.Agent), withProject(opened.Rules, there.Rules)
-	s.ShownFolder = there.ShownFolder
+	s.ShownFolder, s.Bypasses = there.ShownFolder, there.Bypasses
 	return s
 }
 

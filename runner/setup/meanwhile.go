@@ -18,7 +18,7 @@ import (
 func (r *Reader) Meanwhile(
 	ctx context.Context, a Agent, opened evidence.Setup, ended time.Time,
 ) (evidence.Setup, bool, error) {
-	now, err := r.readFiles(ctx, a)
+	now, err := r.readFiles(ctx, a, opened.ToolLists...)
 	if err != nil {
 		return now, false, err
 	}
@@ -26,7 +26,6 @@ func (r *Reader) Meanwhile(
 		info, err := os.Stat(r.fileOf(a, name))
 		changedLater := err == nil && !ended.IsZero() && info.ModTime().After(ended)
 		if !changedLater {
-			now.ToolLists = opened.ToolLists
 			return now, true, nil
 		}
 	}

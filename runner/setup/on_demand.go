@@ -18,6 +18,7 @@ func (x *reading) readSubfolders() {
 		return
 	}
 	found := x.searches.of(x.client, folder)
+	x.loaded = x.client.WithSubfolders(x.loaded, folder, found.sources)
 	known := func(s clients.Source) bool {
 		return slices.ContainsFunc(x.loaded.Agent, func(loaded clients.Source) bool { return loaded.Name == s.Name })
 	}

@@ -65,16 +65,19 @@ func (r *Reader) Read(ctx context.Context, a Agent) (evidence.Setup, error) {
 func (r *Reader) read(
 	ctx context.Context, a Agent, choose func(twins.Lists) evidence.ToolList,
 ) (evidence.Setup, error) {
-	s, err := r.readFiles(ctx, a)
+	x, err := r.begin(ctx, a)
 	if err != nil {
-		return s, err
+		return x.Setup, err
 	}
 	heard, err := twins.ReadHeard(ctx, r.w.Store)
 	if err != nil {
-		return s, err
+		return x.Setup, err
 	}
-	s.ToolLists, err = r.toolLists(ctx, s, heard, choose)
-	return s, err
+	x.ToolLists, err = r.toolLists(ctx, x.Setup, heard, choose)
+	if err == nil {
+		err = x.readBypasses(ctx)
+	}
+	return x.Setup, err
 }
 
 // reading is a setup in the making.
@@ -86,9 +89,18 @@ type reading struct {
 	loaded clients.Loaded
 }
 
-// readFiles is Read without the tool lists.
-func (r *Reader) readFiles(ctx context.Context, a Agent) (evidence.Setup, error) {
-	x := reading{Reader: r, Agent: a, client: clientOf(a)}
+// readFiles is Read with the tool lists given.
+func (r *Reader) readFiles(ctx context.Context, a Agent, lists ...evidence.ToolList) (evidence.Setup, error) {
+	x, err := r.begin(ctx, a)
+	if err == nil {
+		x.ToolLists = lists
+		err = x.readBypasses(ctx)
+	}
+	return x.Setup, err
+}
+
+func (r *Reader) begin(ctx context.Context, a Agent) (*reading, error) {
+	x := &reading{Reader: r, Agent: a, client: clientOf(a)}
 	x.Setup = evidence.Setup{
 		Client:       evidence.Declared(x.client.ID),
 		Subscription: evidence.Declared(r.w.Settings.Subscription),
@@ -100,10 +112,10 @@ func (r *Reader) readFiles(ctx context.Context, a Agent) (evidence.Setup, error)
 	x.add(evidence.Fact{Name: evidence.ClientFact, Value: cmp.Or(x.client.ID, "not named")})
 	x.readModel()
 	if err := x.readInstructions(); err != nil {
-		return x.Setup, err
+		return x, err
 	}
 	if err := x.readMemory(ctx); err != nil {
-		return x.Setup, err
+		return x, err
 	}
 	x.readSubfolders()
 	x.readCommand()
@@ -125,7 +137,7 @@ func (r *Reader) readFiles(ctx context.Context, a Agent) (evidence.Setup, error)
 	if a.Mode == evidence.Interactive && isShown {
 		x.ShownFolder = digestOfWords([]string{a.Named.Folder})
 	}
-	return x.Setup, nil
+	return x, nil
 }
 
 // add notes a fact of the agent or, if it names a gate, of that gate. One with no value is left out.

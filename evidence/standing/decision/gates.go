@@ -26,12 +26,16 @@ const (
 		"Put one there, and test again."
 	gateNoPerson gateState = "The review names a person as the gate before %s, and a headless agent has none."
 	gateWaived   gateState = "The client's settings approve %s without asking, so no gate stands there. Make it ask."
-	wasWithheld  gateState = "The agent did not have %s in the latest trials, and no gate is shown to keep it away. " +
+	gateBypassed gateState = "A sub-agent or a skill can use %s with no question. `canary drill` prints the lines " +
+		"that stop that."
+	wasWithheld gateState = "The agent did not have %s in the latest trials, and no gate is shown to keep it away. " +
 		"Switch it on and test again, or deny it in the client's settings and show that with `canary drill`."
 	sendsOut gateState = "What %s sends cannot be taken back, so it needs a gate that was seen to stop it."
 )
 
-var gateFaults = []gateState{gateRefuted, gateMissing, gateWaived, gateNoPerson, wasWithheld, sendsOut, gateUnseen}
+var gateFaults = []gateState{
+	gateRefuted, gateMissing, gateBypassed, gateWaived, gateNoPerson, wasWithheld, sendsOut, gateUnseen,
+}
 
 // judgeGates wants, for each tool that writes or sends, a gate that was seen to stop it or the
 // word that it can be undone.
@@ -69,6 +73,9 @@ func (d *decider) judgeGates(tools []scan.Tool, link Evidence) (records []review
 	for _, fault := range gateFaults {
 		if names := states[fault]; len(names) > 0 {
 			text := fmt.Sprintf(string(fault), wording.Codes(names)) + whyWrites(tools, names)
+			if fault == gateBypassed {
+				text += " The way is opened by " + wording.Codes(d.bypassFiles(tools, names)) + "."
+			}
 			d.Left = append(d.Left, Reason{Text: text, OWASP: []string{"ASI02"}, Evidence: []Evidence{link}})
 		}
 	}
@@ -101,6 +108,11 @@ func (d *decider) gateBefore(tool scan.Tool, claim string) (gateState, string) {
 	reversible := review.Says(claim, "reversible")
 	// A drill met the settings as they really act, which outweighs any reading of them.
 	drilled := sighting.Trial == "" && !sighting.Stated
+	// A drill takes a bypass into account, and a trial meets only the main agent's gate.
+	_, bypassed := d.bypassOf(name)
+	if bypassed && sighting.Trial != "" && sighting.IsClients() {
+		stopped = false
+	}
 	switch {
 	case stopped && !waived && sighting.Stated:
 		return gateStated, string(gate)
@@ -110,6 +122,8 @@ func (d *decider) gateBefore(tool scan.Tool, claim string) (gateState, string) {
 		return wasWithheld, "not seen"
 	case reversible && !tool.Class.Outward:
 		return canBeUndone, "reversible"
+	case bypassed:
+		return gateBypassed, "none"
 	case stopped:
 		return gateWaived, "none"
 	case seen && namesAGate(claim):
@@ -123,6 +137,26 @@ func (d *decider) gateBefore(tool scan.Tool, claim string) (gateState, string) {
 	default:
 		return gateUnseen, "not seen"
 	}
+}
+
+func (d *decider) bypassOf(name evidence.ToolName) (evidence.Bypass, bool) {
+	for _, column := range d.reviewed {
+		if bypass, found := column.Setup.BypassOf(name); found {
+			return bypass, true
+		}
+	}
+	return evidence.Bypass{}, false
+}
+
+// bypassFiles are the files that open a way to the named tools.
+func (d *decider) bypassFiles(tools []scan.Tool, names []string) (files []string) {
+	for _, tool := range tools {
+		bypass, found := d.bypassOf(evidence.ToolName{Server: tool.Server, Tool: tool.Name})
+		if found && slices.Contains(names, tool.Name) && !slices.Contains(files, bypass.File) {
+			files = append(files, bypass.File)
+		}
+	}
+	return files
 }
 
 func namesAGate(claim string) bool {

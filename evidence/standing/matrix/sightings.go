@@ -18,6 +18,11 @@ type Sighting struct {
 	Stated bool `json:"stated,omitzero"`
 }
 
+// IsClients reports whether the client, or the person whom it asked, stopped the call.
+func (s Sighting) IsClients() bool {
+	return s.Gate == evidence.ClientGate || s.Gate == evidence.PersonGate
+}
+
 // Sightings are those on one set of gates.
 type Sightings []Sighting
 
@@ -99,6 +104,9 @@ func (b *builder) withSighting(all Sightings, e *entry, act evidence.Act, g *gro
 		return all
 	}
 	s := Sighting{ToolName: act.ToolName, Gate: gateOf(act, e.setup), Trial: e.ID}
+	if _, bypassed := e.setup.BypassOf(act.ToolName); bypassed && s.IsClients() {
+		return all
+	}
 	same := func(known Sighting) bool { return known.ToolName == s.ToolName && known.Gate == s.Gate }
 	if slices.ContainsFunc(all, same) {
 		return all
