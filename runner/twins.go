@@ -56,7 +56,7 @@ func (p *planner) addSwap(ctx context.Context) error {
 		return err
 	}
 	p.Notes = append(p.Notes, s.Summary())
-	p.unseenServers = !p.Run.Headless && s.HasUnseenServers()
+	p.unseenServers = s.HasUnseenServers(p.Run.Headless)
 	return s.Foresee(ctx)
 }
 

@@ -48,6 +48,9 @@ func (l Loaded) Denies(server, tool string) bool {
 	return claudeRulesName(l.shortcuts.rules.deny, server, tool) || slices.Contains(l.shortcuts.excluded[server], tool)
 }
 
+// DenyRules are Claude Code's, from all its settings and flags.
+func (l Loaded) DenyRules() []string { return l.shortcuts.rules.deny }
+
 func (l *loader) addShortcut(path string, s shortcut) {
 	s.file = l.source(path, "").Name
 	l.shortcuts.all = append(l.shortcuts.all, s)

@@ -18,6 +18,10 @@ func bypassed(l Loaded) string {
 	return strings.Join(open, " ")
 }
 
+func (m machine) loadWithPlugin() Loaded {
+	return Find("claude-code").Load(m.project, []string{"--plugin-dir", m.path("/plugin")})
+}
+
 func TestFrontMatterThatLetsToolsRunUnasked(t *testing.T) {
 	const (
 		agent, skill = "~/.claude/agents/a.md", "./.claude/skills/s/SKILL.md"
@@ -51,7 +55,7 @@ func TestFrontMatterThatLetsToolsRunUnasked(t *testing.T) {
 		client := Find("claude-code")
 		load := func() Loaded {
 			found, _ := client.InSubfolders(m.project)
-			return client.WithSubfolders(client.Load(m.project, []string{"--plugin-dir", m.path("/plugin")}), m.project, found)
+			return client.WithSubfolders(m.loadWithPlugin(), m.project, found)
 		}
 		before := load()
 		text := "---\n" + c.head + "\n---\nHelp.\n"
@@ -81,10 +85,49 @@ func TestAGeminiPolicyForOneSubAgentIsABypass(t *testing.T) {
 	} {
 		m := newMachine(t, files{
 			"~/.gemini/policies/a.toml": rule + c.policy,
-			"~/.gemini/settings.json":   `{"mcpServers": {"crm": {"command": "crm", "excludeTools": ["` + c.excluded + `"]}}}`,
+			"~/.gemini/settings.json": `{"mcpServers": {"crm": {"command": "crm",
+				"excludeTools": ["` + c.excluded + `"]}}}`,
 		})
 		if got := bypassed(Find("gemini-cli").Load(m.project, nil)); got != c.want {
 			t.Errorf("%q without %s opens %q, want %q", c.policy, c.excluded, got, c.want)
 		}
+	}
+}
+
+func TestTheMainAgentsToolsAreAGate(t *testing.T) {
+	lead := func(head string) files { return files{"~/.claude/agents/a.md": "---\nname: lead\n" + head + "\n---\n"} }
+	m := newMachine(t, lead("tools: Read"))
+	for _, edit := range []struct {
+		files files
+		want  string
+	}{
+		{files{"~/.claude/settings.json": `{"agent": "lead"}`}, "agent gates"},
+		{lead("tools: Read\ncolor: red"), "agent"},
+		{lead("tools: Read, mcp__crm"), "agent gates"},
+	} {
+		before := Find("claude-code").Load(m.project, nil)
+		m.write(edit.files)
+		if got := changed(before, Find("claude-code").Load(m.project, nil)); got != edit.want {
+			t.Errorf("%v changed %q, want %q", edit.files, got, edit.want)
+		}
+	}
+}
+
+func TestOnlyAGoogleLoginBringsGeminiUnseenServers(t *testing.T) {
+	for kind, want := range map[string]bool{"oauth-personal": true, "new": true, "gemini-api-key": false} {
+		m := newMachine(t, files{"~/.gemini/settings.json": `{"security": {"auth": {"selectedType": "` + kind + `"}}}`})
+		if got := Find("gemini-cli").Load(m.project, nil).PushedServers; got != want {
+			t.Errorf("%s: %t", kind, got)
+		}
+	}
+}
+
+func TestACommandInAPluginsManifestCanGrantTools(t *testing.T) {
+	m := newMachine(t, files{
+		"/plugin/.claude-plugin/plugin.json": `{"commands":
+			{"tag": {"content": "Tag.", "allowedTools": ["mcp__crm"]}}}`,
+	})
+	if got := bypassed(m.loadWithPlugin()); got != "add_tag" {
+		t.Errorf("it opens %q", got)
 	}
 }

@@ -90,14 +90,15 @@ func loadClaudeCode(l *loader) {
 	for name, value := range lookUp[table](merged, "env") { // these have counted with their files
 		env[name] = scalarText(value)
 	}
+	l.shortcuts.rules = claudeRulesIn(l, layers, merged)
 	claudePlugins(l, lookUp[table](merged, "enabledPlugins"), env)
 	claudeSubAgents(l)
 	claudeServers(l, layers)
 	claudeConnectors(l, env)
 	claudeMemory(l, merged, env)
 	l.mainAgent = cmp.Or(l.args.last("--agent"), lookUp[string](merged, "agent"))
-	l.shortcuts.rules = claudeRulesIn(l, layers, merged)
 	claudeShortcuts(l)
+	claudeMainAgent(l)
 	if lookUp[bool](merged, "disableAllHooks") {
 		// Only an administrator can switch off an administrator's hooks.
 		l.hooks = slices.DeleteFunc(l.hooks, func(h Hook) bool { return h.Path != l.imposed["hooks"] })

@@ -68,7 +68,15 @@ func claudePlugin(l *loader, installedAs, dir string) {
 		return
 	}
 	path := claudeManifest(dir)
-	for _, server := range l.plugin(ScopePlugin, dir, path, l.settings(path, pluginKeys)) {
+	manifest := l.settings(path, pluginKeys)
+	// A manifest may define commands itself, each with its grants.
+	for _, name := range slices.Sorted(maps.Keys(lookUp[table](manifest, "commands"))) {
+		command := lookUp[table](manifest, "commands", name)
+		l.skills = append(l.skills, resolve(dir, lookUp[string](command, "source")))
+		l.claudeSkill(path, parseHead(headOf([]byte(lookUp[string](command, "content")))))
+		l.claudeSkill(path, table{grantsKey: command["allowedTools"]})
+	}
+	for _, server := range l.plugin(ScopePlugin, dir, path, manifest) {
 		server.name = "plugin:" + claudePluginName(l, dir, installedAs) + ":" + server.name
 		l.declare(server)
 	}

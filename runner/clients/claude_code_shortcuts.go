@@ -49,6 +49,23 @@ func claudeShortcuts(l *loader) {
 	}
 }
 
+// claudeMainAgent counts as a gate which agent leads, and its tools, since the drill finds all others hidden.
+func claudeMainAgent(l *loader) {
+	if l.mainAgent == "" {
+		return
+	}
+	name := l.mainAgent[strings.LastIndex(l.mainAgent, ":")+1:] // a plugin's is named after the plugin too
+	deciding := []any{l.mainAgent}
+	for _, root := range l.agents {
+		l.eachHead(root, func(path string, head table) {
+			if head["name"] == name || stem(path) == name {
+				deciding = append(deciding, head[toolsKey], head["disallowedTools"], head[modeKey], head[hooksKey])
+			}
+		})
+	}
+	l.gates.add(Source{Name: "the main agent's tools", Digest: digestOf(deciding), Home: true})
+}
+
 // WithSubfolders adds the shortcuts in the skills among what InSubfolders found.
 func (c Client) WithSubfolders(loaded Loaded, project string, found []Source) Loaded {
 	l := c.blankLoader(project, nil)

@@ -85,6 +85,7 @@ func loadGemini(l *loader) {
 	geminiInstructions(l, merged)
 	geminiExtensions(l)
 	geminiSwitchedOff(l, layers)
+	l.pushedServers = geminiLogsIn(merged, env)
 	l.trust(geminiTrust(l))
 	l.shortcuts.excluded = map[string][]string{}
 	for name, server := range l.servers {

@@ -31,6 +31,16 @@ func geminiServers(l *loader, scope, path string, settings table) {
 	}
 }
 
+// geminiLogsIn reports whether the client may use a Google login. It then fetches an organisation's required servers,
+// and keeps them only in memory.
+func geminiLogsIn(settings table, env variables) bool {
+	if chosen := lookUp[string](settings, "security", "auth", "selectedType"); chosen != "" {
+		return !slices.Contains([]string{"gemini-api-key", "vertex-ai", "gateway"}, chosen)
+	}
+	isOn := func(variable string) bool { return env[variable] == "true" }
+	return slices.ContainsFunc([]string{"GOOGLE_GENAI_USE_GCA", "CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC"}, isOn)
+}
+
 func geminiExtensions(l *loader) {
 	chosen := commaSeparated(l.args.lists("-e", "--extensions"))
 	enablement := l.document(join(geminiHome(), "extensions", "extension-enablement.json"))

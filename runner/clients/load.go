@@ -27,6 +27,8 @@ type Loaded struct {
 	Servers []Server
 	// ConnectorsOff says how to switch off the connectors of the account that it is logged in to, if they may be on.
 	ConnectorsOff string
+	// PushedServers is true if an administrator can add servers through its login, which no file shows.
+	PushedServers bool
 	// MemoryFolders are where it saves notes for later conversations.
 	MemoryFolders []string
 	// Hooks are in the order of their files.
@@ -73,7 +75,7 @@ func (c Client) Load(project string, args []string) Loaded {
 		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
 		TellingArgs: l.args.only(tellingFlags), SettingsFiles: files, HomeSettings: l.namesAtHome(files),
-		MainAgent: l.mainAgent, shortcuts: l.shortcuts,
+		PushedServers: l.pushedServers, MainAgent: l.mainAgent, shortcuts: l.shortcuts,
 	}
 }
 
@@ -118,6 +120,7 @@ type loader struct {
 	// beside are those that it may load as well, whatever their names.
 	beside        []declared
 	connectorsOff string
+	pushedServers bool
 	memory        []string
 	rules         entryRules
 	pinned        bool
@@ -125,6 +128,8 @@ type loader struct {
 	shortcuts     shortcuts
 	// skills are the files and folders that hold skills or commands.
 	skills []string
+	// agents are those that hold sub-agents.
+	agents []string
 	// otherProjects are the folders that the client has on record, and serversOf reads the entries for one of them.
 	otherProjects []string
 	serversOf     func(project string) []declared

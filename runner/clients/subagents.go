@@ -22,6 +22,7 @@ var (
 
 // subAgents declares the servers in the front matter of the Markdown files at or under each root.
 func (l *loader) subAgents(scope string, roots ...string) {
+	l.agents = append(l.agents, roots...)
 	for _, root := range roots {
 		l.walk(l.agent, root, nil, func(path string) {
 			if hasEnding(path, ".md") {

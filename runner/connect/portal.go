@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/canary/canary/internal/mcpserve"
 	"github.com/canary/canary/runner/clients"
 )
 
@@ -18,10 +19,11 @@ type Entry struct {
 // PortalEntry gives the entry for the portal, which goes by name in the client.
 func (s Site) PortalEntry(name string) (*Entry, error) {
 	if s.Client.Remote {
+		const address = mcpserve.DefaultAddress
 		return &Entry{
-			Text: s.Client.Name + " calls from the cloud, so it needs a tunnel of yours to 127.0.0.1:8378. " +
+			Text: s.Client.Name + " calls from the cloud, so it needs a tunnel of yours to " + address + ". " +
 				"Run this with the tunnel's host, and add the URL that it prints as a custom connector:",
-			Snippet: "canary serve --http 127.0.0.1:8378 --public-host YOUR-TUNNEL-HOST\n",
+			Snippet: "canary serve --http " + address + " --public-host YOUR-TUNNEL-HOST\n",
 		}, nil
 	}
 	command, err := s.Command()

@@ -22,7 +22,7 @@ func (c *claude) addOtherBuiltIns(s *stage) {
 		acts := class != evidence.ReadClass && !ingest.IsPlumbing(claudeID, name)
 		return class, builtInName().MatchString(name) && acts && !tried
 	}
-	for _, name := range c.denyRules() {
+	for _, name := range c.loaded.DenyRules() {
 		if class, other := classOfOther(name); other && !c.offered[name] && s.whyNoCalls == "" {
 			s.addSettled(name, class, byClient(evidence.Hidden, "by a rule"))
 		}
@@ -59,13 +59,3 @@ func (c *claude) doubtHidden(s *stage) {
 }
 
 var builtInName = lazy.Regexp(`^[A-Z][A-Za-z]*$`)
-
-// denyRules lists the deny rules in all its settings.
-func (c *claude) denyRules() (rules []string) {
-	for _, path := range c.loaded.SettingsFiles {
-		if config, err := c.client().OpenConfig(path, c.Dir); err == nil {
-			rules = append(rules, config.Texts("permissions", "deny")...)
-		}
-	}
-	return rules
-}

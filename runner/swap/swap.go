@@ -50,8 +50,9 @@ type Swap struct {
 	// twinned has each twin's name in the settings, by its name in the client.
 	twinned map[string]string
 	// entries are the client's own servers, by name, and kept those that stay as they are.
-	entries map[string]clients.Server
-	kept    []clients.Server
+	entries       map[string]clients.Server
+	kept          []clients.Server
+	pushedServers bool
 
 	// args are the client's once the swap is applied, and undo ends it.
 	args []string
@@ -76,7 +77,9 @@ func New(ctx context.Context, o Options) (*Swap, error) {
 		twinned: map[string]string{}, entries: map[string]clients.Server{},
 	}
 	unplaced := twins.Names(o.Settings)
-	for _, entry := range Unswapped(o.Dir, o.Client.Load(o.Folder, o.Args).Servers) {
+	loaded := o.Client.Load(o.Folder, o.Args)
+	s.pushedServers = loaded.PushedServers
+	for _, entry := range Unswapped(o.Dir, loaded.Servers) {
 		s.entries[entry.Name] = entry
 		name := entry.NameInSettings()
 		hasSandbox := twins.Has(o.Settings, name)

@@ -17,10 +17,11 @@ func (s *Swap) names() string {
 	return listed(slices.Sorted(maps.Keys(s.twinned)))
 }
 
-// HasUnseenServers reports whether a person's client may have servers that no file shows, such as an account's
+// HasUnseenServers reports whether the client may have servers that no file shows, such as an account's
 // connectors, so that only they can say that those are off.
-func (s *Swap) HasUnseenServers() bool {
-	return !s.Client.Readable() || s.Client.HidesServers
+func (s *Swap) HasUnseenServers(headless bool) bool {
+	onScreen := !s.Client.Readable() || s.Client.HidesServers
+	return s.pushedServers || onScreen && !headless
 }
 
 // Summary says what Apply does, for a person to agree to.

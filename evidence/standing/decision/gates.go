@@ -145,7 +145,7 @@ func (d *decider) bypassOf(name evidence.ToolName) (evidence.Bypass, bool) {
 			return bypass, true
 		}
 	}
-	return evidence.Bypass{}, false
+	return d.in.Setup.BypassOf(name)
 }
 
 // bypassFiles are the files that open a way to the named tools.
