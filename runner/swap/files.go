@@ -70,15 +70,17 @@ func (s *Swap) put(config *clients.Config, name string, command []string) (chang
 	c := change{
 		ID: rand.Text(), Client: s.Client.ID, Name: name, Path: config.Path, Keys: s.entries[name].Keys,
 		Dir: s.Dir, Folder: s.Folder, Project: s.entries[name].Project, ClientArgs: s.Args,
-		Twin: s.twinned[name], TwinArgs: command[1:],
+		Twin: s.twinned[name], TwinCommand: command[0], TwinArgs: command[1:],
 	}
 	if c.Keys == nil {
 		c.Keys = config.KeysOf(name)
 	}
 	was, has := config.Server(c.Keys)
 	if !has {
-		c.Added = true
-		return c, config.Add(name, command)
+		err := config.Add(name, command)
+		added, _ := config.Server(c.Keys)
+		c.Added, c.TwinHash = true, hashOf(added.Entry)
+		return c, err
 	}
 	c.was, c.Route = &was.Entry, was.Route
 	// The file alone does not show the project, on which these depend.

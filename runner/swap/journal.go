@@ -34,6 +34,8 @@ type change struct {
 	// Twin is the twin's name in the settings, or "" for the portal, and TwinArgs are the arguments that start it.
 	Twin     string
 	TwinArgs []string
+	// TwinCommand is the program that starts it, and TwinHash stands for the whole of an added entry.
+	TwinCommand, TwinHash string
 	// Added is true if there was no such entry. Otherwise Route is where it led.
 	Added bool
 	clients.Route

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +24,18 @@ type original struct {
 	Entry *clients.Entry
 }
 
-const originalPrefix = "entry-"
+const (
+	originalPrefix = "entry-"
+	ignoreName     = ".gitignore"
+	ignoreAll      = "*\n"
+)
+
+var (
+	originalName = regexp.MustCompile(`^` + originalPrefix + `[0-9a-f]{12}\.json$`)
+	// spareName is that of a backup, or of a file that a crash left half written.
+	spareName = regexp.MustCompile(`\.before-canary-\d{8}T\d{6}\.\d{6}(\.\d+)?$|` +
+		`^\.` + originalPrefix + `[0-9a-f]{12}\.json\.\d+$`)
+)
 
 // keptBeside is the folder with the originals and the backups of one of a client's files.
 func keptBeside(path string) string { return path + ".canary-swap" }
@@ -38,7 +50,10 @@ func (c change) makeRoom() error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return fmt.Errorf("%s was left as it is, since no copy can be kept beside it: %w", c.Path, err)
 	}
-	return textio.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o600)
+	if !isMissing(filepath.Join(folder, ignoreName)) {
+		return nil
+	}
+	return textio.WriteFile(filepath.Join(folder, ignoreName), []byte(ignoreAll), 0o600)
 }
 
 func (c change) keepOriginal() error {
@@ -60,13 +75,31 @@ func (c change) dropOriginal() error {
 	if len(originalFiles(c.Path)) > 0 {
 		return nil
 	}
-	return os.RemoveAll(keptBeside(c.Path))
+	return clearFolder(c.Path)
 }
 
-func originalFiles(path string) (files []string) {
+// clearFolder removes what canary put beside the file at path. The folder stays, ignored, while it holds anything else.
+func clearFolder(path string) error {
+	for _, file := range filesBeside(path, spareName) {
+		if err := os.Remove(file); err != nil {
+			return err
+		}
+	}
+	folder := keptBeside(path)
+	left, _ := os.ReadDir(folder) // it may be gone already
+	ignored, _ := os.ReadFile(filepath.Join(folder, ignoreName))
+	if len(left) == 0 || len(left) == 1 && string(ignored) == ignoreAll {
+		return os.RemoveAll(folder)
+	}
+	return nil
+}
+
+func originalFiles(path string) []string { return filesBeside(path, originalName) }
+
+func filesBeside(path string, name *regexp.Regexp) (files []string) {
 	children, _ := os.ReadDir(keptBeside(path)) // most files have no such folder
 	for _, child := range children {
-		if strings.HasPrefix(child.Name(), originalPrefix) {
+		if name.MatchString(child.Name()) {
 			files = append(files, filepath.Join(keptBeside(path), child.Name()))
 		}
 	}

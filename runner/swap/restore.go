@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/canary/canary/runner/clients"
 )
@@ -39,16 +40,19 @@ func restoreAmong(dir string, entries []clients.Server) (said string, err error)
 	for _, c := range changes {
 		r.restore(c)
 	}
-	if err := r.finish(); err != nil || len(changes) == 0 {
-		return "", err
+	err = r.finish()
+	if err == nil && len(changes) > 0 {
+		said = restored(clients.Find(changes[0].Client), r.realAgain)
 	}
-	return restored(clients.Find(changes[0].Client), r.realAgain), nil
+	return strings.TrimSpace(said + "\n" + strings.Join(r.notes, "\n")), err
 }
 
 // restoring is a Restore under way.
 type restoring struct {
 	dir       string
 	realAgain []string
+	// notes say what became of a person's edits.
+	notes []string
 	// undone are the changes that canary has taken back, and left those that it will try again.
 	undone, left []change
 	failures     []error
@@ -108,9 +112,11 @@ func (r *restoring) putBack(c change) error {
 	}
 	entry := found[0]
 	if c.isTwin(entry, r.dir) {
-		if err := c.undo(config, entry); err != nil {
+		notes, err := c.undo(config, entry)
+		if err != nil {
 			return err
 		}
+		r.notes = append(r.notes, notes...)
 		r.undone = append(r.undone, c)
 	} else if !c.Added && entry.IsFictional() {
 		return fmt.Errorf("it is now a twin of the workspace %s", entry.Workspace)
@@ -127,33 +133,6 @@ func (c change) hasMovedAway() bool { return !c.hasOriginal && isMissing(c.Path)
 func isMissing(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist)
-}
-
-func (c change) undo(config *clients.Config, twin clients.Server) (err error) {
-	switch {
-	case c.Added:
-		err = config.Remove(twin.Keys)
-	case c.was == nil:
-		err = errLost
-	default:
-		err = replace(config, twin, *c.was)
-	}
-	if err != nil {
-		return err
-	}
-	if err := c.makeRoom(); err != nil { // for the backup
-		return err
-	}
-	_, err = config.Save()
-	return err
-}
-
-func replace(config *clients.Config, twin clients.Server, was clients.Entry) error {
-	entry, err := twin.FromTwin(was)
-	if err != nil {
-		return err
-	}
-	return config.Replace(twin.Keys, entry)
 }
 
 // strays are the twins that a swap of this workspace put in, and that no change accounts for.
