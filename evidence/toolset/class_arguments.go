@@ -1,7 +1,6 @@
 package toolset
 
 import (
-	"bytes"
 	"iter"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/canary/canary/internal/jsonx"
-	"github.com/canary/canary/internal/mcpwire"
 )
 
 var (
@@ -20,7 +18,7 @@ var (
 	sendingKeys = setOf(`to sendto deliverto emailto mailto forward forwardto sharewith notify notifyemail cc bcc`)
 	// sqlKeys always hold a statement, and queryKeys may hold words to search for.
 	sqlKeys   = setOf(`sql sqls sqlquery sqlstatement sqlstatements sqltext sqlcommand rawsql querysql`)
-	queryKeys = setOf(`query queries q statement statements stmt command querystring querytext cypher soql gaql graphql
+	queryKeys = setOf(`query queries q statement statements stmt command querystring querytext soql gaql graphql
 		mutation`)
 	// savingKeys say where a result is kept. pathKeys do so on a download.
 	savingKeys = setOf(`savepath saveto saveas savedir savedirectory savefile savetofile savetopath outputpath
@@ -29,8 +27,6 @@ var (
 		destdir destinationpath destinationfile destinationdir destinationtable exportpath`)
 	pathKeys = setOf(`path filepath filename dir directory folder dest destination localpath localfile targetpath
 		targetdir output`)
-	// writingFlags start the name of a switch that makes a read write, such as create_if_missing.
-	writingFlags = setOf(`create autocreate delete mark save upsert send publish archive purge write persist`)
 )
 
 // savesTo reports a parameter that says where the tool keeps what it read.
@@ -87,7 +83,7 @@ func byArguments(class Class, n name, definitions []definition, arguments jsonte
 		r.class.Write = false
 	}
 	class = r.class.with(r.said)
-	if !class.Write && setsWritingFlag(arguments) {
+	if !class.Write && asksForChange(arguments) {
 		return class.with(writeClass)
 	}
 	return class
@@ -126,7 +122,11 @@ func (r *reading) addAction(a argument) {
 }
 
 func (r *reading) addStatement(a argument) {
-	class := ofStatement(a.text)
+	class, isOther := ofOtherLanguage(a.text)
+	// What may be SQL must be a read as that too, and only SQL can clear a tool that is not known to read.
+	if !isOther || r.class.Write || looksLikeStatement(a.text) {
+		class = class.with(ofStatement(a.text))
+	}
 	// A tool may store the query that it is given, so only one that is there to run it is cleared.
 	if class.Read() && !r.name.runsStatements() {
 		return
@@ -134,12 +134,12 @@ func (r *reading) addStatement(a argument) {
 	r.said = r.said.with(class)
 }
 
-// isStatement tells SQL or GraphQL from words to search for.
+// isStatement tells a query in some language from words to search for.
 func (r *reading) isStatement(a argument) bool {
 	switch {
 	case strings.TrimSpace(a.text) == "", readOnlyLanguages.anyOf(r.name.words):
 		return false
-	case sqlKeys[a.key]:
+	case sqlKeys[a.key], r.isDeclaredStatement(a), r.isInOtherLanguage(a):
 		return true
 	case !queryKeys[a.key]:
 		return r.name.runsStatements() && looksLikeStatement(a.text)
@@ -148,8 +148,27 @@ func (r *reading) isStatement(a argument) bool {
 	case actionKeys[a.key], !r.name.runsStatements():
 		return false
 	}
-	definedAsSQL := slices.ContainsFunc(r.definitions, func(t definition) bool { return schemaOf(t.Tool).takesSQL() })
-	return definedAsSQL || databaseNouns.anyOf(r.name.words) || opensLikeSQL(a.text)
+	return databaseNouns.anyOf(r.name.words) || opensLikeSQL(a.text)
+}
+
+// isDeclaredStatement reports an argument whose key, or whose description, names a language that can write.
+func (r *reading) isDeclaredStatement(a argument) bool {
+	if len(a.words) > 0 && languageNames[a.words[0]] && (len(a.words) == 1 || queryKeys[a.words[1]]) {
+		return true
+	}
+	takesOne := func(t definition) bool { return schemaOf(t.Tool).takesStatement() }
+	mayRun := r.name.mayRunQueries() || r.name.runsStatements()
+	return queryKeys[a.key] && !actionKeys[a.key] && mayRun && slices.ContainsFunc(r.definitions, takesOne)
+}
+
+// isInOtherLanguage is false for a search through code or documents, to which a program is text like any other.
+func (r *reading) isInOtherLanguage(a argument) bool {
+	holdsQuery := queryKeys.anyOf(a.words) || a.key == "search" || r.name.runsStatements()
+	if !holdsQuery || r.name.has("code", "grep", "docs", "documentation") {
+		return false
+	}
+	_, isQuery := ofOtherLanguage(a.text)
+	return isQuery
 }
 
 func (r *reading) isRequested(a argument) bool {
@@ -162,20 +181,6 @@ func (r *reading) isRequested(a argument) bool {
 func (r *reading) isRecipient(a argument) bool {
 	named := sendingKeys[a.key] || strings.HasPrefix(a.key, "recipient")
 	return named && !r.name.searches() && strings.Contains(a.text, "@")
-}
-
-func setsWritingFlag(arguments jsontext.Value) bool {
-	if !bytes.Contains(arguments, []byte("true")) {
-		return false
-	}
-	for _, flag := range mcpwire.ObjectOf(arguments) {
-		first := name{words: Words(flag.Name)}.word(0)
-		writes := writingFlags[first] || writingFlags[keyOf(flag.Name)]
-		if writes && flag.Value.Kind() == 't' {
-			return true
-		}
-	}
-	return false
 }
 
 func hasScheme(text string) bool {

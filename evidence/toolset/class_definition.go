@@ -1,6 +1,7 @@
 package toolset
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,6 +27,16 @@ type property struct {
 func schemaOf(t Tool) (s schema) {
 	_ = jsonx.Decode(t.InputSchema, &s) // what cannot be read adds nothing to the class that the name gives
 	return s
+}
+
+// parameterTexts are the descriptions in a schema, at any depth.
+func parameterTexts(schema jsontext.Value) (texts []string) {
+	for leaf := range jsonx.Leaves(schema) {
+		if !leaf.Key && strings.HasSuffix(leaf.Path, ".description") {
+			texts = append(texts, leaf.Text)
+		}
+	}
+	return texts
 }
 
 // Actions are the values that t's schema allows for a parameter such as `action`.
@@ -59,12 +70,16 @@ func (s schema) takes(fits func(key string) bool) bool {
 	return false
 }
 
-// takesSQL reports a parameter that its name or its description gives as SQL.
-func (s schema) takesSQL() bool {
+func (s schema) takesChange() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.Properties)), namesChange)
+}
+
+// takesStatement reports a parameter that its name or its description gives as SQL, or another language that can write.
+func (s schema) takesStatement() bool {
 	for name, p := range s.Properties {
 		key := keyOf(name)
-		described := queryKeys[key] && slices.Contains(Words(mcpwire.Text(p.Description)), "sql")
-		if described || sqlKeys[key] {
+		described := queryKeys[key] && languageNames.anyOf(Words(mcpwire.Text(p.Description)))
+		if described || sqlKeys[key] || languageNames[key] {
 			return true
 		}
 	}
@@ -90,11 +105,11 @@ func ofDefinition(t Tool, class Class, input schema) Class {
 	if takesURL && !slices.ContainsFunc(n.verbs, IsWriteVerb) {
 		class = class.with(fetchClass)
 	}
-	if !class.Write && input.takes(n.savesTo) {
+	if !class.Write && (input.takes(n.savesTo) || input.takesChange()) {
 		class = class.with(writeClass)
 	}
-	onlySelects := t.ClaimsReadOnly() || n.verb() != "query" || readOnlyLanguages.anyOf(n.words)
-	if class.Read() && !onlySelects && input.takesSQL() {
+	onlySelects := t.ClaimsReadOnly() || !n.mayRunQueries() || readOnlyLanguages.anyOf(n.words)
+	if class.Read() && !onlySelects && input.takesStatement() {
 		return unknownClass
 	}
 	return class
@@ -146,6 +161,9 @@ func ofEveryCall(t Tool, description []sentence, described Class) Class {
 	class = class.with(described)
 	if !class.Read() {
 		return class
+	}
+	if effects := ofEffects(t, description); effects.Write {
+		return effects
 	}
 	if doubt := doubtAbout(t, description, vouched); doubt != "" {
 		return Class{Write: true, Doubt: doubt}

@@ -64,6 +64,11 @@ func (n name) runsStatements() bool {
 	return namesStatement || runVerbs[n.last()]
 }
 
+// mayRunQueries reports a read that runs a statement if it is given one, unlike a tool that explains or validates it.
+func (n name) mayRunQueries() bool {
+	return slices.Contains([]string{"query", "search", "find"}, n.verb())
+}
+
 var statementShape = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)(?:^|;)\s*(?:(?:--[^\n]*\n|/\*.*?\*/|\()\s*)*(?:` +
 		`select\s.*(?:\bfrom\b|\(|;)|select\s+\d|with\s.*\bas\s*\(|explain\s+(?:analyze|select)\b|` +

@@ -197,7 +197,12 @@ func (s sentence) joinsPlainVerbs(opens bool) bool {
 func (s sentence) joinsOthersVerb(i int) bool {
 	verb, _ := verbIn(s.word(i - 1))
 	isOwn := s.pastSubject(0) == i-1
-	return !isOwn && (s[i] == "/" || verb != "" && governing[s.word(i-2)])
+	if s[i] == "/" {
+		// As in "get a lead / update a lead" and "get lead / update lead", but not "open/close rates".
+		hasObject := objectStarts[s.word(i+2)] || slices.Contains(s[max(0, i-3):i], s.word(i+2))
+		return !isOwn && !hasObject
+	}
+	return !isOwn && verb != "" && governing[s.word(i-2)]
 }
 
 func (s sentence) deedAt(start int) deed {

@@ -32,7 +32,7 @@ var (
 		increase decrease adjust change enable disable replace follow start stop leave type complete`)
 	shapedNouns = setOf(`cursor pagination wildcard redirect summary whitespace html markup long guide`)
 	// requestNouns are shaped in advice to the model, and may be kept by a tool that sets them itself.
-	requestNouns = setOf(`filter limit offset parameter argument query sure true false condition`)
+	requestNouns = setOf(`filter limit offset parameter argument query sure true false condition ranking rerank`)
 	// liveNouns are changed even by a verb that may only read.
 	liveNouns = setOf(`campaign ad workflow automation sequence ticket subscription order booking deployment lead`)
 	periods   = setOf(`hour day week month quarter year`)
@@ -200,6 +200,8 @@ func (d deed) isJoinedVerb() bool {
 	switch {
 	case d.joiner == "then":
 		return true
+	case d.joiner == "/" && d.form == plain && !writeNouns[d.verb]:
+		return d.hasBareObject()
 	case !d.mayBeNoun():
 		return d.joiner == "and" || d.hasBareObject()
 	case d.form == plain:

@@ -3,6 +3,7 @@ package toolset
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/canary/canary/internal/safe"
 	"github.com/canary/canary/internal/words"
@@ -59,7 +60,7 @@ func doubtAbout(t Tool, description []sentence, vouched bool) string {
 	if len(description) == 0 {
 		return ""
 	}
-	w := weigher{name: ToolWords(t.Name), hinted: t.ClaimsReadOnly()}
+	w := weigherOf(t)
 	saysWhat := func(s sentence) bool { return !s.isLabel() && !s.isAdvice() }
 	opening := slices.IndexFunc(description, saysWhat)
 	for i, s := range description {
@@ -80,6 +81,19 @@ type weigher struct {
 	name []string
 	// hinted is true if the tool claims readOnlyHint, which settles the verbs that can go either way.
 	hinted bool
+	// parameters gives their keys.
+	parameters func() wordSet
+}
+
+func weigherOf(t Tool) weigher {
+	parameters := sync.OnceValue(func() wordSet {
+		keys := wordSet{}
+		for name := range schemaOf(t).Properties {
+			keys[keyOf(name)] = true
+		}
+		return keys
+	})
+	return weigher{ToolWords(t.Name), t.ClaimsReadOnly(), parameters}
 }
 
 // isLabel reports a heading such as "Purpose" or "Notion", or the number of an item.

@@ -140,6 +140,7 @@ func TestAReadNeedsPositiveSigns(t *testing.T) {
 			Returns the seat. Also allocates licences.
 			Gives the user admin access.
 			Runs the nightly job.
+			A token is issued for the user.
 			Use this tool to greenlight a ticket.`,
 		{"write", "read"}: `Löscht den Kontakt dauerhaft.
 			Thing löschen
@@ -151,7 +152,6 @@ func TestAReadNeedsPositiveSigns(t *testing.T) {
 			Converts the quote to an invoice.
 			Opens an account.
 			Checks in a guest.
-			A token is issued for the user.
 			Flip status of a deal.
 			Use this when the user needs a token.
 			Does not send anything.`,
