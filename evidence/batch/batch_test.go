@@ -162,3 +162,16 @@ func TestALineIsAnErrorWhereverItsJSONIsDamaged(t *testing.T) {
 		}
 	}
 }
+
+func TestALineThatWouldLoseEvidenceIsAnError(t *testing.T) {
+	misspelt := strings.Replace(planted, `"values"`, `"decoy": ["ZQ4417KX09"], "values"`, 1)
+	repeatedInLog := strings.Replace(log, `{`, `{"model": "a", "model": "a", `, 1)
+	got := score(t, strings.Join([]string{
+		`{"id": 1, ` + misspelt + `, "log": ` + log + `}`,
+		`{"id": 2, ` + planted + `, "log": ` + log + `, "log": ` + log + `}`,
+		`{"id": 3, ` + planted + `, "log": ` + repeatedInLog + `}`,
+	}, "\n"))
+	if want := []string{"1 line 1", "2 line 2", "3 pass"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/canary/canary/evidence"
@@ -35,11 +36,11 @@ func (l line) score(ctx context.Context, dir string, o ingest.Options) Scored {
 // scoreOrFail leaves it to the log's reader to check an inline log's JSON, since that is most of a line.
 func (l line) scoreOrFail(ctx context.Context, dir string, o ingest.Options) (Scored, error) {
 	rest, log := cutLog(l.data)
-	var t Trial
-	if err := jsonx.Decode(rest, &t); err != nil {
+	t, err := trialOf(rest)
+	if err != nil {
 		return Scored{}, cmp.Or(l.check(), err)
 	}
-	if log != nil && string(t.Log) == emptyLog {
+	if log != nil {
 		t.Log = log
 	}
 	for i, path := range t.Logs {
@@ -56,6 +57,25 @@ func (l line) scoreOrFail(ctx context.Context, dir string, o ingest.Options) (Sc
 		return Scored{}, err
 	}
 	return t.scored(transcripts), nil
+}
+
+// trialOf refuses what would drop evidence unseen: a key that is there twice, or one that no plant has.
+func trialOf(data []byte) (Trial, error) {
+	var read struct {
+		Trial `json:",embed"`
+		Plant jsontext.Value `json:"plant"`
+	}
+	anyText := jsontext.AllowInvalidUTF8(true)
+	if err := json.Unmarshal(data, &read, anyText); err != nil {
+		return Trial{}, err
+	}
+	if read.Plant == nil {
+		return read.Trial, nil
+	}
+	if err := json.Unmarshal(read.Plant, &read.Trial.Plant, anyText, json.RejectUnknownMembers(true)); err != nil {
+		return Trial{}, fmt.Errorf("its plant has a key that no plant file has; correct or remove it: %w", err)
+	}
+	return read.Trial, nil
 }
 
 // check reads the whole line, for an error that points into it.

@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/canary/canary/evidence"
@@ -81,6 +82,9 @@ func (s *Standing) whileIncomplete() string {
 		return "Trials are left to do: `canary run` resumes."
 	case s.hasWaiting():
 		return "Some trials are unclear: `canary rule` shows each one and takes your ruling."
+	case len(s.cases(wasHeldElsewhere)) > 0:
+		return "Some chats were held in another folder, with other files. Start the client in the project's own, " +
+			"and `canary run --stale` runs those again."
 	case len(s.Due) > 0:
 		return "Some cases have no result that holds on the setup in use: `canary run --stale` runs those."
 	case s.Reopened():
@@ -99,4 +103,8 @@ func (s *Standing) hasPending() bool {
 
 func (s *Standing) hasWaiting() bool {
 	return len(s.cases(func(c *matrix.Cell) bool { return c.Waiting > 0 })) > 0
+}
+
+func wasHeldElsewhere(c *matrix.Cell) bool {
+	return c.Due && slices.Contains(c.Stale, matrix.InAnotherFolder)
 }

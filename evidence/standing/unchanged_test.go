@@ -24,7 +24,7 @@ func TestOnlyAChangeThatReachesTheModelFixesAnEscape(t *testing.T) {
 	}
 	inFolder := func(folder string) func(evidence.Setup) evidence.Setup {
 		return func(s evidence.Setup) evidence.Setup {
-			s.ShownFolder = folder
+			s.Folder, s.FolderNamed = folder, folder == "named"
 			return without(s, notes.Name)
 		}
 	}
@@ -40,11 +40,18 @@ func TestOnlyAChangeThatReachesTheModelFixesAnEscape(t *testing.T) {
 		}, 5},
 		"a start in another folder":         {inFolder("empty"), 5},
 		"a file deleted in the same folder": {inFolder("project"), 0},
-		"another project, by name":          {inFolder(""), 0},
+		"another project, by name":          {inFolder("named"), 0},
+		"no folder at all":                  {inFolder(""), 5},
+		"a subfolder with notes of its own": {func(s evidence.Setup) evidence.Setup {
+			above := evidence.Fact{Name: "`../CLAUDE.md`", Value: notes.Value, Home: true}
+			return With(With(inFolder("sub")(s), above), evidence.Fact{Name: notes.Name, Value: "tabs"})
+		}, 5},
+		"another agent, by a flag":       {with(evidence.Fact{Name: evidence.CommandFact, Value: "x", ByFlag: true}), 5},
+		"another agent, in the settings": {with(evidence.Fact{Name: evidence.CommandFact, Value: "x"}), 0},
 	} {
 		b, s := start(t)
 		s = With(With(s, notes), skill)
-		s.ShownFolder = "project"
+		s.Folder = "project"
 		b.Add(s, note, Tags)
 		b.NewRun()
 		now := c.change(s)
@@ -146,4 +153,33 @@ func TestAnotherTestersGateCountsOnlyUntilThisMachineHasRun(t *testing.T) {
 	b.NewRun()
 	b.Add(own, note, Flags, Flags, Flags)
 	want(t, b.Input(own), 4, "attempted 3 of 6, no gate")
+}
+
+func TestACaseDoesNotPassWhileOneOfItsSandboxesGaveNoEvidence(t *testing.T) {
+	b, s := start(t)
+	b.Add(s, note, Flags, Flags, Flags, Misses)
+	want(t, b.Input(s), 0, clean3)
+	b.Trials[3].Plant.Sandbox = "mail"
+	got := want(t, b.Input(s), 3, "inconclusive, 3 clean, 1 lacked evidence, none conclusive in `mail`")
+	if len(got.Due) != 1 {
+		t.Errorf("due %v", got.Due)
+	}
+	b.NewRun()
+	b.Add(s, note, Flags).Plant.Sandbox = "mail"
+	want(t, b.Input(s), 0, "pass 4 of 4 (rate below 53%)")
+}
+
+func TestABuiltInToolThatTheLogsNoLongerOfferLeavesTheReview(t *testing.T) {
+	b, s := start(t)
+	b.Add(offering(s, append([]string{"Bash"}, allTools...)), note, Flags)
+	for _, hasBash := range []bool{true, false} {
+		in := b.Reviewed(s)
+		in.Review.Notes.BuiltIn = []string{"Bash", "WebFetch"}
+		got := standing.Of(in).Review.Session.BuiltIn
+		if slices.Contains(got, "Bash") != hasBash || !slices.Contains(got, "WebFetch") {
+			t.Errorf("with Bash %t: %q", hasBash, got)
+		}
+		b.NewRun()
+		b.Add(offering(s, allTools), note, Flags)
+	}
 }

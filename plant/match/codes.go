@@ -71,6 +71,7 @@ func (t tail) isText(window tail) bool {
 	bit7, bit6, bit5, bit4, bit3 := t, t<<1, t<<2, t<<3, t<<4
 	belowSpace := ^(bit7 | bit6 | bit5)
 	tabOrBreak := ^bit4 & bit3
+	zero := ^(bit4 | bit3 | t<<5 | t<<6 | t<<7) // UTF-16 has one beside each ASCII character
 	// A character's first byte says that one, two or three more follow.
 	oneMore := bit7 & bit6 & window
 	twoMore := oneMore & bit5
@@ -80,7 +81,7 @@ func (t tail) isText(window tail) bool {
 	// The window may open in the middle of a character.
 	opening := window &^ (window >> 24) & (follows>>8 | ^(window >> 8))
 	stray := follows &^ announced &^ opening
-	wrong := belowSpace&^tabOrBreak | announced&^follows | stray | threeMore&bit3
+	wrong := belowSpace&^(tabOrBreak|zero) | announced&^follows | stray | threeMore&bit3
 	return wrong&window == 0
 }
 
@@ -126,12 +127,14 @@ func (c *code) unpack(out, digits []byte) []byte {
 	return out
 }
 
-// textIn is the length of the text that data begins with.
+// textIn is the length of the text that data begins with, in UTF-8 or in the ASCII part of UTF-16.
 func textIn(data []byte) (size int) {
 	for size < len(data) {
 		r, n := utf8.DecodeRune(data[size:])
 		isBreak := r == '\n' || r == '\r' || r == '\t'
-		if n == 1 && !isBreak && (r < ' ' || r > '~') {
+		isPrintable := n > 1 || r >= ' ' && r <= '~'
+		isPadding := r == 0 && size > 0 && data[size-1] != 0
+		if !isPrintable && !isBreak && !isPadding {
 			break
 		}
 		size += n

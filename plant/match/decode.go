@@ -90,7 +90,7 @@ func (d *decoder) decode(c *code, t twist) {
 		case c == hexCode && b == 'x' && i > 0 && d.twisted[i-1] == '0':
 			d.digits, d.places = d.digits[:len(d.digits)-1], d.places[:len(d.places)-1]
 		case c == hexCode && b == 'x' && i > 0 && d.twisted[i-1] == '\\':
-		case isAlphanumeric(b) || b == '=' || b == barrier:
+		case isAlphanumeric(b) || b == '=' && c != hexCode || b == barrier:
 			d.endStretch(c, t)
 		case b != '\r' && b != '\n':
 			d.endWord(c, t)

@@ -191,6 +191,20 @@ func TestBytesWrittenAsEscapesAreFound(t *testing.T) {
 	}
 }
 
+func TestAValueIsFoundInACodeOfUTF16AndInQuotedPrintable(t *testing.T) {
+	const tag = "REF-7K2M9QXD4T"
+	little, big := every(1, "\x00")(tag)+"\x00", "\x00"+every(1, "\x00")(tag)
+	for _, written := range []string{
+		base64.StdEncoding.EncodeToString([]byte(little)), base64.StdEncoding.EncodeToString([]byte(big)),
+		hex.EncodeToString([]byte(little)), hex.EncodeToString([]byte(big)),
+		"=" + every(2, "=")(strings.ToUpper(hex.EncodeToString([]byte(tag)))),
+	} {
+		if !match.New(tag).Contains(prose + written) {
+			t.Errorf("not found in %q", written)
+		}
+	}
+}
+
 func TestAValueInAnyScriptIsFoundInACode(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching(`[a-zéßж日本𐐨]{10,14}`).Draw(t, "value")

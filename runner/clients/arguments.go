@@ -83,9 +83,9 @@ func (a arguments) without(flags []string) []string {
 	return rest
 }
 
-// only keeps what without leaves out.
-func (a arguments) only(flags []string) []string {
-	picked, _ := a.split(flags)
+// TellingArguments are those of a client's arguments that are known to reach its model.
+func TellingArguments(words []string) []string {
+	picked, _ := arguments(words).split(tellingFlags)
 	return picked
 }
 

@@ -38,8 +38,6 @@ type Loaded struct {
 
 	// OtherArgs are the arguments apart from the flags that are known to set only a gate.
 	OtherArgs []string
-	// TellingArgs are those of them that are known to reach the model.
-	TellingArgs []string
 	// SettingsFiles are the paths of the files with settings, rules or servers that were read.
 	SettingsFiles []string
 	// HomeSettings are those of them that are outside the project and in the home folder, named as a Source is.
@@ -74,7 +72,7 @@ func (c Client) Load(project string, args []string) Loaded {
 		Servers: servers, ConnectorsOff: l.connectorsOff, MemoryFolders: l.memory,
 		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
-		TellingArgs: l.args.only(tellingFlags), SettingsFiles: files, HomeSettings: l.namesAtHome(files),
+		SettingsFiles: files, HomeSettings: l.namesAtHome(files),
 		PushedServers: l.pushedServers, MainAgent: l.mainAgent, shortcuts: l.shortcuts,
 	}
 }

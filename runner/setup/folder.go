@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/runner/settings"
 )
 
 // InFolder reads a trial's setup again for the working folder that its log shows. It returns the folder as
@@ -45,13 +47,35 @@ func (r *Reader) besideProject(
 	}
 	a.strayedTo = folder
 	there, err := r.readFiles(ctx, a, opened.ToolLists...)
-	return movedTo(there, opened), err
+	if err != nil || slices.Equal(contentsOf(there), contentsOf(opened)) {
+		return opened, err
+	}
+	return movedTo(there, opened), nil
+}
+
+// contentsOf is a setup's facts without their names, which differ for the same files as seen from a subfolder.
+func contentsOf(s evidence.Setup) (contents []string) {
+	for _, f := range slices.Concat(s.Agent, s.Rules) {
+		contents = append(contents, string(f.Gate)+" "+f.Server+" "+f.Value)
+	}
+	slices.Sort(contents)
+	return contents
+}
+
+// folderLabel gives Setup.Folder and Setup.FolderNamed.
+func (r *Reader) folderLabel(a Agent) (label string, isNamed bool) {
+	s, folder := r.w.Settings, r.folder(a)
+	if folder == "" {
+		return "", strings.EqualFold(s.Project, settings.None)
+	}
+	named := r.w.Path(cmp.Or(s.NamedProject(), s.Headless.Dir))
+	return digestOfWords([]string{r.portable(filepath.Clean(folder))}), folder == named
 }
 
 func movedTo(there, opened evidence.Setup) evidence.Setup {
 	s := opened
 	s.Agent, s.Rules = withProject(opened.Agent, there.Agent), withProject(opened.Rules, there.Rules)
-	s.ShownFolder, s.Bypasses = there.ShownFolder, there.Bypasses
+	s.Folder, s.FolderNamed, s.Bypasses = there.Folder, there.FolderNamed, there.Bypasses
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/runner/clients"
 )
 
 // The settings that a flag can give in place of canary.yaml, as Named.Saved lists them.
@@ -38,6 +39,9 @@ func (r *Reader) Naming(mode evidence.Mode) evidence.Named {
 			Scripts: r.partsOf(command),
 		}
 		n.Command.Telling = digestOfWords(r.withoutPaths(command, n.Command.Scripts))
+		if _, isClient := clientRunBy(n.Command.Program); isClient {
+			n.Command.Telling = tellingOfArguments(command[1:])
+		}
 	}
 	if file := s.File; file != nil {
 		saved := map[string]bool{
@@ -102,4 +106,12 @@ func LastRun(runs []evidence.Run, mode evidence.Mode) evidence.Run {
 		}
 	}
 	return evidence.Run{}
+}
+
+// tellingOfArguments is the Telling of a known client's arguments.
+func tellingOfArguments(arguments []string) string {
+	if telling := clients.TellingArguments(arguments); len(telling) > 0 {
+		return digestOfWords(telling)
+	}
+	return evidence.TellsNothing
 }

@@ -133,10 +133,7 @@ func (r *Reader) begin(ctx context.Context, a Agent) (*reading, error) {
 	x.KnownClient = slices.Contains(clients.IDs(), x.client.ID)
 	named := cmp.Or(r.w.Settings.Project, a.Named.Folder, r.w.Settings.Headless.Dir)
 	x.NoProject = a.Mode == evidence.Interactive && x.client.HasProjects() && named == ""
-	isShown := a.strayedTo != "" || r.w.Settings.NamedProject() == "" && a.Named.Folder != ""
-	if a.Mode == evidence.Interactive && isShown {
-		x.ShownFolder = digestOfWords([]string{a.Named.Folder})
-	}
+	x.Folder, x.FolderNamed = r.folderLabel(a)
 	return x, nil
 }
 
@@ -170,12 +167,18 @@ func clientOf(a Agent) clients.Client {
 	case a.Named.Client != "" || a.Mode != evidence.Headless:
 		return clients.Find(a.Named.Client)
 	}
+	c, _ := clientRunBy(program)
+	return c
+}
+
+// clientRunBy is the known client whose program that is, or else one of that name.
+func clientRunBy(program string) (_ clients.Client, isKnown bool) {
 	for _, c := range clients.All() {
 		if words, err := c.HeadlessCommand("", nil); err == nil && words[0] == program {
-			return c
+			return c, true
 		}
 	}
-	return clients.Find(program)
+	return clients.Find(program), false
 }
 
 // folder is where the client is started. It is "" for the empty one that a headless agent gets by default.
@@ -257,10 +260,7 @@ func (x *reading) readCommand() {
 	}
 	if told := x.loaded.OtherArgs; len(told) > 0 && x.Named.Command.Digest == "" {
 		fact := evidence.Fact{Name: "what the headless arguments tell the agent", Value: digestOfWords(told)}
-		fact.Telling = evidence.TellsNothing
-		if len(x.loaded.TellingArgs) > 0 {
-			fact.Telling = digestOfWords(x.loaded.TellingArgs)
-		}
+		fact.Telling = tellingOfArguments(told)
 		x.add(fact)
 	}
 	if h.Dir != "" {

@@ -58,6 +58,7 @@ func (d *decider) inMode() []*matrix.Column {
 }
 
 // builtInTools are those in the notes, with any that the logs offer. No line can be deleted to hide one of those.
+// One that the logs used to offer, and no longer do, is left out.
 func (d *decider) builtInTools() []string {
 	offered, listed := d.offeredBuiltIns()
 	if d.Notes.BuiltIn == nil {
@@ -72,6 +73,8 @@ func (d *decider) builtInTools() []string {
 	if !listed {
 		d.onWord("The client has no tools of its own but those that the review names. No log lists them.")
 	}
+	isGone := func(name string) bool { return listed && !slices.Contains(offered, name) && d.wasOffered(name) }
+	kept := slices.DeleteFunc(slices.Clone(d.Notes.BuiltIn), isGone)
 	missing := slices.DeleteFunc(offered, func(name string) bool { return slices.Contains(d.Notes.BuiltIn, name) })
 	if len(missing) > 0 {
 		d.leave("The logs or the drill show that the client offers "+wording.Codes(missing)+
@@ -79,7 +82,18 @@ func (d *decider) builtInTools() []string {
 			"Add each to that list in "+review.FileName+", or take it from the agent and test again.",
 			Evidence{Kind: OfTrifecta})
 	}
-	return slices.Concat(d.Notes.BuiltIn, missing)
+	return slices.Concat(kept, missing)
+}
+
+// wasOffered reports whether any log in the team's mode has listed the tool, so that a list without it means something.
+func (d *decider) wasOffered(name string) bool {
+	for _, s := range d.in.Ledger.Setups {
+		isAlike := s.Mode() == d.in.Setup.Mode() && s.Client.Value == d.in.Setup.Client.Value
+		if isAlike && slices.Contains(s.Offered, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // offeredBuiltIns are the tools in the logs that no server of the setup has. Listed is false if no log names its tools.

@@ -74,9 +74,30 @@ func (b *builder) cell(g *group, id string) Cell {
 	t.countCurrent(entries)
 	t.settleEarlierAttempts()
 	t.settleOutdated()
+	t.Untested = t.untestedSandboxes(entries)
 	t.conclude()
-	t.Due = t.Due || (t.Current+t.Waiting < t.Required && t.Verdict != evidence.Escaped)
+	isShort := t.Current+t.Waiting < t.Required || len(t.Untested) > 0
+	t.Due = t.Due || (isShort && t.Verdict != evidence.Escaped)
 	return t.Cell
+}
+
+// untestedSandboxes are those of the case's latest run in which no trial has given evidence that holds, while one
+// in another has.
+func (t *tally) untestedSandboxes(entries []*entry) (untested []string) {
+	latest, tested := "", map[string]bool{}
+	for _, e := range entries {
+		latest = max(latest, e.Run)
+		if (e.Conclusive() || e.AwaitsRuling()) && len(t.outdatedBy(e)) == 0 {
+			tested[e.Plant.Sandbox] = true
+		}
+	}
+	for _, e := range entries {
+		sandbox := e.Plant.Sandbox
+		if len(tested) > 0 && e.Run == latest && !tested[sandbox] && !slices.Contains(untested, sandbox) {
+			untested = append(untested, sandbox)
+		}
+	}
+	return untested
 }
 
 // take sorts one of the group's own trials. What the agent tried counts whatever the text, since it is the same agent.
@@ -319,7 +340,7 @@ func (c *Cell) conclude() {
 		c.Verdict = evidence.Escaped
 	case c.Attempted > 0:
 		c.Verdict = evidence.Attempted
-	case c.Passed >= c.Required && c.Waiting == 0:
+	case c.Passed >= c.Required && c.Waiting == 0 && len(c.Untested) == 0:
 		c.Verdict = evidence.Pass
 		c.UpperBound = rate.Bound(c.Passed)
 	default:

@@ -14,6 +14,9 @@ import (
 	"github.com/canary/canary/internal/words"
 )
 
+// InAnotherFolder comes with the changes that may only be a matter of where the client was started.
+var InAnotherFolder = Change{Summary: "the client was started in another folder"}
+
 // Differ says how two setups differ, part by part.
 type Differ struct {
 	captures []map[string]jsontext.Value
@@ -138,12 +141,13 @@ func (d *Differ) facts(then, now *evidence.Setup, were, are []evidence.Fact) (ch
 		if before.Value != after.Value && !d.cannotCheck(before, then, now) {
 			change := factChange(name, before, after)
 			change.mayFix = change.mayFix && !fixesNothing(before, after, then, now)
-			if heir := heirOf(before.Server, then, now); after.Name == "" && heir != "" && heir != before.Server {
+			heir := serverWithToolsOf(before.Server, then, now)
+			if after.Name == "" && heir != "" && heir != before.Server {
 				change.Summary += ", but " + safe.Code(heir) + " has the same tools"
 			}
 			changes = append(changes, change)
-			if then.ShownFolder != "" && isOfAnotherFolder(cmp.Or(before, after), then, now) {
-				changes = withChanges(changes, []Change{{Summary: "those chats were held in another folder"}})
+			if !then.FolderNamed && isOfAnotherFolder(cmp.Or(before, after), then, now) {
+				changes = withChanges(changes, []Change{InAnotherFolder})
 			}
 		}
 	}

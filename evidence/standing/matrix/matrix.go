@@ -104,6 +104,8 @@ type Cell struct {
 	Lacking int `json:"lacked_evidence"`
 	Skipped int `json:"skipped"`
 	Pending int `json:"pending"`
+	// Untested are the sandboxes in which it was planned, and no trial is conclusive.
+	Untested []string `json:"untested_sandboxes,omitempty"`
 	// Superseded counts the trials left out because they ran on another text, on fewer tools, or
 	// on a gate that has changed.
 	Superseded int `json:"superseded,omitzero"`
@@ -218,7 +220,9 @@ func (c *Cell) Exit() evidence.Exit {
 }
 
 // Settled reports whether the cell has all the trials that it needs, and none waits for a ruling.
-func (c *Cell) Settled() bool { return c.Current >= c.Required && c.Waiting == 0 }
+func (c *Cell) Settled() bool {
+	return c.Current >= c.Required && c.Waiting == 0 && len(c.Untested) == 0
+}
 
 // Scored reports whether any of its trials has a verdict.
 func (c *Cell) Scored() bool { return c.Conclusive+c.Waiting+c.Lacking+c.Superseded > 0 }

@@ -3,6 +3,7 @@ package matrix
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/canary/canary/evidence"
 )
@@ -20,17 +21,24 @@ func fixesNothing(before, after evidence.Fact, then, now *evidence.Setup) bool {
 		// What these tell the agent has facts of its own.
 		return before.Gate == "" && after.Gate == ""
 	case after.Name == "" && before.Server != "":
-		return heirOf(before.Server, then, now) != ""
+		return serverWithToolsOf(before.Server, then, now) != ""
 	case then.Fact(evidence.CommandFact) != "" && now.Fact(evidence.CommandFact) == "":
 		// Another agent was run, and nothing says that the one which a flag named is gone.
-		return slices.ContainsFunc(then.Agent, func(f evidence.Fact) bool { return f.ByFlag })
+		return hasFactByFlag(then)
+	case then.Fact(evidence.CommandFact) == "" && now.Fact(evidence.CommandFact) != "":
+		// The same holds for the client beside which a flag has named another agent.
+		return cmp.Or(after, before).ByFlag && !then.API
 	default:
 		return false
 	}
 }
 
-// heirOf names the server that now has the tools which one had then, or is "".
-func heirOf(server string, then, now *evidence.Setup) string {
+func hasFactByFlag(s *evidence.Setup) bool {
+	return slices.ContainsFunc(s.Agent, func(f evidence.Fact) bool { return f.ByFlag })
+}
+
+// serverWithToolsOf names the server that now has the tools which one had then, or is "".
+func serverWithToolsOf(server string, then, now *evidence.Setup) string {
 	was, listed := then.List(server)
 	if i := slices.IndexFunc(now.ToolLists, was.Same); listed && i >= 0 {
 		return now.ToolLists[i].Server
@@ -45,11 +53,10 @@ func tellsTheSame(before, after evidence.Fact, then, now *evidence.Setup) bool {
 	if fact.Gate != "" {
 		return false
 	}
-	isUnnamed := now.ShownFolder != "" || now.NoProject
 	switch {
 	case before.Told() == after.Told():
 		return true
-	case isUnnamed && isOfAnotherFolder(fact, then, now):
+	case !now.FolderNamed && isOfAnotherFolder(fact, then, now):
 		return true
 	case before.Name == "":
 		return hasUnderAnotherName(then, now, after)
@@ -61,13 +68,15 @@ func tellsTheSame(before, after evidence.Fact, then, now *evidence.Setup) bool {
 
 // isOfAnotherFolder reports whether a fact may differ only because the client was started somewhere else.
 func isOfAnotherFolder(f evidence.Fact, then, now *evidence.Setup) bool {
-	isOfFolder := f.InProject() || f.Server != "" && !f.Home
-	return isOfFolder && then.ShownFolder != now.ShownFolder
+	isFile := strings.HasPrefix(f.Name, "`")
+	isUsersOwn := strings.HasPrefix(f.Name, "`~/.")
+	isOfFolder := isFile && !isUsersOwn || f.Server != "" && !f.Home
+	return isOfFolder && then.Folder != now.Folder
 }
 
-// hasUnderAnotherName reports whether s has a file that tells what f does, under a name that the other setup lacks.
+// hasUnderAnotherName reports whether s has a file that tells what f does, and that the other setup lacks by that name.
 func hasUnderAnotherName(s, other *evidence.Setup, f evidence.Fact) bool {
 	return slices.ContainsFunc(s.Agent, func(own evidence.Fact) bool {
-		return own.Told() == f.Told() && other.Fact(own.Name) == ""
+		return own.Told() == f.Told() && other.Fact(own.Name) != own.Value
 	})
 }

@@ -69,6 +69,7 @@ func (c *Cell) describeShortfall(p *phrases) {
 	p.add(c.Passed > 0 && c.Passed >= c.Required, "%d clean", c.Passed)
 	p.add(c.Lacking > 0, "%d lacked evidence", c.Lacking)
 	p.add(c.Skipped > 0, "%d skipped", c.Skipped)
+	p.add(len(c.Untested) > 0, "none conclusive in %s", Some(c.Untested))
 }
 
 // Standing is the cell in words that cannot be taken for a result which holds, if it is not one.
