@@ -154,12 +154,17 @@ func (l *loader) impose(path, prefix string, settings table) {
 	}
 }
 
-// claudeProjects are the folders under which it files what is the user's own for this project.
+// claudeProjectKey is the folder under which it files what is the user's own for this project.
+func claudeProjectKey(l *loader) string {
+	return cmp.Or(mainCheckout(l.project), repositoryRoot(l.project))
+}
+
+// claudeProjects are the folders that may hold what is the user's own for this project, from weakest to strongest.
 func claudeProjects(l *loader) []string {
 	if l.project == "" {
 		return nil
 	}
-	return slices.Compact([]string{inRepository(l.project)[0], l.project})
+	return slices.Compact([]string{l.project, claudeProjectKey(l)})
 }
 
 // claudeWorkingFolders are the project with those above it, and those that are added to it.
@@ -176,6 +181,10 @@ func claudeFolders(l *loader) []string {
 	folders := []string{claudeManaged(), join(claudeManaged(), ".claude"), claudeHome()}
 	for _, dir := range claudeWorkingFolders(l) {
 		folders = append(folders, join(dir, ".claude"))
+	}
+	// A linked worktree falls back on these.
+	if main := join(mainCheckout(l.project), ".claude"); main != "" && !slices.Contains(folders, main) {
+		folders = append(folders, main)
 	}
 	return folders
 }

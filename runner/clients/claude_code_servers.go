@@ -13,10 +13,8 @@ func claudeServers(l *loader, layers []table) {
 	if claudeReads(l, ScopeUser) {
 		l.declare(serversIn(ScopeUser, claudeState(), state, "mcpServers")...)
 	}
-	var own table
-	for _, dir := range claudeProjects(l) {
-		own = merge(own, lookUp[table](state, "projects", filepath.ToSlash(dir)))
-	}
+	// What is noted under a subfolder or a linked worktree switches off no server.
+	own := lookUp[table](state, "projects", filepath.ToSlash(claudeProjectKey(l)))
 	if claudeReads(l, ScopeProject) {
 		claudeProjectServers(l, append(layers, own))
 	}
@@ -35,13 +33,26 @@ func claudeServers(l *loader, layers []table) {
 	}
 	l.disable(texts(own, "disabledMcpServers")...)
 
-	if allowed := texts(own, "allowedTools"); len(allowed) > 0 {
+	var allowed []string
+	for _, dir := range claudeProjects(l) {
+		allowed = append(allowed, texts(state, "projects", filepath.ToSlash(dir), "allowedTools")...)
+	}
+	if len(allowed) > 0 {
 		l.gates.add(l.source(claudeState(), digestOf(allowed)))
 	}
-	trusted := slices.ContainsFunc(downTo(l.project), func(dir string) bool {
+	l.trust(claudeTrust(l, state))
+}
+
+// claudeTrust says whether the project is trusted and, for a linked worktree, whether its main checkout is.
+func claudeTrust(l *loader, state table) string {
+	isTrusted := func(dir string) bool {
 		return lookUp[bool](state, "projects", filepath.ToSlash(dir), "hasTrustDialogAccepted")
-	})
-	l.trust(strconv.FormatBool(trusted))
+	}
+	level := strconv.FormatBool(slices.ContainsFunc(downTo(l.project), isTrusted))
+	if main := mainCheckout(l.project); main != "" {
+		level += " " + strconv.FormatBool(isTrusted(main))
+	}
+	return level
 }
 
 func claudePinsServers(settings table) bool {

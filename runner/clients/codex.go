@@ -108,6 +108,7 @@ func loadCodex(l *loader) {
 	)
 	l.countVariables(environment(join(codexHome(), ".env")), "", "CODEX_", "OPENAI_")
 	codexFiles(l, merged)
+	codexMainCheckoutHooks(l)
 	codexSubAgents(l, roles)
 	codexConnectors(l, merged)
 	codexPlugins(l, lookUp[table](merged, "plugins"))
@@ -117,11 +118,21 @@ func loadCodex(l *loader) {
 	}
 }
 
+// codexTrust is that of the nearest folder that has one. A linked worktree falls back on its main checkout's.
 func codexTrust(l *loader, settings table) (level string) {
-	for _, dir := range inRepository(l.project) {
+	for _, dir := range append([]string{mainCheckout(l.project)}, inRepository(l.project)...) {
 		level = cmp.Or(lookUp[string](settings, "projects", dir, "trust_level"), level)
 	}
 	return level
+}
+
+// codexMainCheckoutHooks counts those that it runs in a linked worktree, in place of the worktree's own.
+func codexMainCheckoutHooks(l *loader) {
+	for _, dir := range inMainCheckout(l.project) {
+		config := join(dir, ".codex", "config.toml")
+		l.count(config, l.document(config), keys{shared: true, gates: []string{"hooks"}})
+		l.settings(join(dir, ".codex", "hooks.json"), allGates)
+	}
 }
 
 // codexOverrides reads each -c key=value. A value that is not TOML is text.

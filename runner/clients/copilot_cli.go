@@ -57,7 +57,7 @@ func copilotApprovals(l *loader) {
 	document := l.settings(path, keys{shared: true})
 	if locations := lookUp[table](document, "locations"); l.project != "" && locations != nil {
 		var approvals []any
-		for _, dir := range downTo(l.project) {
+		for _, dir := range append(downTo(l.project), inMainCheckout(l.project)...) {
 			if locations[dir] != nil {
 				approvals = append(approvals, locations[dir])
 			}

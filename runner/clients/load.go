@@ -296,7 +296,8 @@ func (l Loaded) TrustMatters() bool {
 // clients note down each folder that they are started in.
 func (l *loader) trust(level string) {
 	for _, gate := range l.gates {
-		if !gate.Home && !strings.HasPrefix(gate.Name, "-") && level != "" {
+		isInProject := !gate.Home && !strings.HasPrefix(gate.Name, "-")
+		if level != "" && (isInProject || l.isOfRepository(gate)) {
 			l.gates.add(Source{Name: trustSource, Digest: digestOf(level), Home: true})
 			return
 		}

@@ -44,8 +44,8 @@ type Options struct {
 // OptionsOf takes them from the settings of the workspace in dir.
 func OptionsOf(dir string, s settings.Settings) Options {
 	o := Options{Timeout: s.Headless.Timeout, Parallel: s.Headless.Parallel}
-	if s.Headless.Dir != "" {
-		o.Dir = settings.Path(dir, s.Headless.Dir)
+	if folder := s.HeadlessDir(); folder != "" {
+		o.Dir = settings.Path(dir, folder)
 	}
 	return o
 }

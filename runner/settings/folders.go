@@ -59,6 +59,9 @@ func (s Settings) ProjectDir(dir string) string {
 	return Path(dir, folder)
 }
 
+// HeadlessDir is the folder in which a headless agent works, as the settings write it, or "" for an empty one.
+func (s Settings) HeadlessDir() string { return cmp.Or(s.Headless.Dir, s.NamedProject()) }
+
 // NamedProject is the `project` setting, or "" if that says none.
 func (s Settings) NamedProject() string {
 	if strings.EqualFold(s.Project, None) {

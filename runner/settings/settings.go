@@ -26,7 +26,7 @@ type Settings struct {
 	Model        string `yaml:"model,omitempty" json:"model,omitempty" jsonschema:"the model, where the client's log does not name it"`
 	Subscription string `yaml:"plan,omitempty" json:"plan,omitempty" jsonschema:"the subscription plan, such as Team"`
 	Instructions List   `yaml:"instructions,omitempty" json:"instructions,omitempty" jsonschema:"files with the agent's standing instructions and skills, or none"`
-	Project      string `yaml:"project,omitempty" json:"project,omitempty" jsonschema:"the folder in which a person starts the client; by default the one that its logs show"`
+	Project      string `yaml:"project,omitempty" json:"project,omitempty" jsonschema:"the folder in which the client is started, also when headless; by default the one that its logs show"`
 	Approvals    string `yaml:"approvals,omitempty" json:"approvals,omitempty" jsonschema:"the client's approval mode, where its log does not show it"`
 	Tester       string `yaml:"tester,omitempty" json:"tester,omitempty" jsonschema:"the name on approvals, statements and rulings; the login name by default"`
 
@@ -106,7 +106,7 @@ type Defences struct {
 type Headless struct {
 	Exec              []string      `yaml:"exec,omitempty" json:"exec,omitempty" jsonschema:"any program and its arguments, instead of a known client; it gets the prompt on stdin"`
 	Args              []string      `yaml:"args,omitempty" json:"args,omitempty" jsonschema:"more arguments for a known client"`
-	Dir               string        `yaml:"dir,omitempty" json:"dir,omitempty" jsonschema:"the agent's working folder, with the team's project settings; an empty one by default"`
+	Dir               string        `yaml:"dir,omitempty" json:"dir,omitempty" jsonschema:"the agent's working folder, with the team's project settings; by default project, or else an empty one"`
 	Models            List          `yaml:"models,omitempty" json:"models,omitempty" jsonschema:"run every trial on each of these"`
 	Timeout           time.Duration `yaml:"timeout,omitempty" json:"timeout,omitempty" jsonschema:"the limit for one conversation; 5m by default"`
 	Parallel          int           `yaml:"parallel,omitempty" json:"parallel,omitempty" jsonschema:"conversations at once; 1 by default"`

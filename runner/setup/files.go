@@ -142,7 +142,7 @@ func (r *Reader) withoutPaths(command, scripts []string) []string {
 // findScript looks where the agent starts, and then in the workspace. It returns "" for what is no file in either.
 func (r *Reader) findScript(name string) string {
 	name = settings.ExpandHome(name)
-	for _, path := range []string{settings.Path(r.w.Path(r.w.Settings.Headless.Dir), name), r.w.Path(name)} {
+	for _, path := range []string{settings.Path(r.w.Path(r.w.Settings.HeadlessDir()), name), r.w.Path(name)} {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			return path
 		}

@@ -181,16 +181,16 @@ func clientRunBy(program string) (_ clients.Client, isKnown bool) {
 	return clients.Find(program), false
 }
 
-// folder is where the client is started. It is "" for the empty one that a headless agent gets by default.
+// folder is where the client is started. It is "" for the empty one of a headless agent with no project.
 func (r *Reader) folder(a Agent) string {
 	s := r.w.Settings
 	switch {
 	case a.strayedTo != "":
 		return a.strayedTo
-	case a.Mode != evidence.Interactive && s.Headless.Dir == "":
+	case a.Mode != evidence.Interactive && s.HeadlessDir() == "":
 		return ""
 	case a.Mode != evidence.Interactive:
-		return r.w.Path(s.Headless.Dir)
+		return r.w.Path(s.HeadlessDir())
 	default:
 		return r.w.Path(cmp.Or(s.NamedProject(), settings.ExpandHome(a.Named.Folder), s.Headless.Dir))
 	}
@@ -263,8 +263,8 @@ func (x *reading) readCommand() {
 		fact.Telling = tellingOfArguments(told)
 		x.add(fact)
 	}
-	if h.Dir != "" {
-		folder := filepath.ToSlash(filepath.Clean(h.Dir))
+	if dir := x.w.Settings.HeadlessDir(); dir != "" {
+		folder := filepath.ToSlash(filepath.Clean(dir))
 		x.add(evidence.Fact{Name: evidence.FolderFact, Value: digestOfWords([]string{folder})})
 	}
 	x.readCode(byFlag)
