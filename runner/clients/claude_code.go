@@ -99,6 +99,7 @@ func loadClaudeCode(l *loader) {
 	l.mainAgent = cmp.Or(l.args.last("--agent"), lookUp[string](merged, "agent"))
 	claudeShortcuts(l)
 	claudeMainAgent(l)
+	claudeTelling(l, layers, merged, env)
 	if lookUp[bool](merged, "disableAllHooks") {
 		// Only an administrator can switch off an administrator's hooks.
 		l.hooks = slices.DeleteFunc(l.hooks, func(h Hook) bool { return h.Path != l.imposed["hooks"] })

@@ -112,6 +112,7 @@ func loadCodex(l *loader) {
 	codexSubAgents(l, roles)
 	codexConnectors(l, merged)
 	codexPlugins(l, lookUp[table](merged, "plugins"))
+	codexTelling(l, merged, trust)
 	l.trust(strconv.FormatBool(trust == "trusted"))
 	if trust == "untrusted" {
 		l.gates.add(Source{Name: trustSource, Digest: digestOf(trust), Home: true})
@@ -162,8 +163,8 @@ func codexFolders(l *loader) []string {
 }
 
 func codexFiles(l *loader, settings table) {
-	names := append([]string{"AGENTS.md", "AGENTS.override.md"}, texts(settings, "project_doc_fallback_filenames")...)
-	l.instructions(codexHome(), names[:2]...)
+	names := codexProjectFiles(settings)
+	l.instructions(codexHome(), codexOwnFiles...)
 	l.folders(home(), ".agents/skills")
 	for _, dir := range inRepository(l.project) {
 		l.instructions(dir, names...)

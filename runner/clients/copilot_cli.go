@@ -49,6 +49,7 @@ func loadCopilot(l *loader) {
 	copilotFiles(l)
 	copilotServers(l, users) // a project's settings switch a server off only once it is trusted
 	copilotOwnTools(l, merged)
+	copilotTelling(l)
 }
 
 // copilotApprovals counts what the user has allowed for good: in this project or, if that is not known, in any.

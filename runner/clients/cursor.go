@@ -34,6 +34,7 @@ func loadCursor(l *loader) {
 	for _, dir := range inRepository(l.project) {
 		l.instructions(dir, "AGENTS.md", "CLAUDE.md", ".cursorrules")
 	}
+	cursorTelling(l)
 	l.setModel(l.args.last("--model"))
 	l.gateFlags("-f", "--force", "--yolo", "--sandbox")
 }

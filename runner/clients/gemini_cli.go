@@ -86,6 +86,7 @@ func loadGemini(l *loader) {
 	geminiExtensions(l)
 	geminiSwitchedOff(l, layers)
 	l.pushedServers = geminiLogsIn(merged, env)
+	geminiTelling(l, merged, env)
 	l.trust(geminiTrust(l))
 	l.shortcuts.excluded = map[string][]string{}
 	for name, server := range l.servers {

@@ -64,6 +64,11 @@ func geminiExtensions(l *loader) {
 func geminiExtension(l *loader, dir, manifestPath string) {
 	manifest := l.settings(manifestPath, pluginKeys)
 	l.importing(dir, append(texts(manifest, "contextFileName"), "GEMINI.md")...)
+	if names := texts(manifest, "contextFileName"); names != nil {
+		geminiTellContext(l, dir, dir, names)
+	} else {
+		geminiTellContext(l, dir, dir, []string{"GEMINI.md"})
+	}
 	geminiPolicies(l, join(dir, "policies"))
 	for _, server := range l.plugin(ScopeExtension, dir, manifestPath, manifest) {
 		// An entry of the same name is laid over the extension's, whose URL would then beat a twin's command.

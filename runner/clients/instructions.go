@@ -82,9 +82,7 @@ func (l *loader) tree(list sources, root string) {
 		}
 	})
 	if len(digests) > 0 {
-		source := l.source(root, digestOf(digests))
-		source.Telling = tellingPart(digests, func(inRoot string) bool { return IsReadByModels(root + inRoot) })
-		list.add(source)
+		list.add(l.source(root, digestOf(digests)))
 	}
 }
 

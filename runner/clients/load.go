@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/textio"
 )
 
@@ -45,6 +44,7 @@ type Loaded struct {
 	// MainAgent names the agent that leads the conversation, if it is not the usual one.
 	MainAgent string
 
+	project   string
 	shortcuts shortcuts
 }
 
@@ -54,7 +54,7 @@ type Source struct {
 	Name string
 	// Digest does not change with line endings, nor in settings with comments or the order of keys.
 	Digest string
-	// Telling is as in evidence.Fact.
+	// Telling is as in evidence.Fact, for a source of the agent.
 	Telling string
 	// Home is true outside the project.
 	Home bool
@@ -69,8 +69,8 @@ func (c Client) Load(project string, args []string) Loaded {
 	servers := l.finishServers()
 	files := slices.Compact(slices.Sorted(slices.Values(l.settingsFiles)))
 	return Loaded{
-		Servers: servers, ConnectorsOff: l.connectorsOff, MemoryFolders: l.memory,
-		Model: l.model, Mode: l.mode, Agent: l.agent.sorted(), Gates: l.gates.sorted(),
+		project: l.project, Servers: servers, ConnectorsOff: l.connectorsOff, MemoryFolders: l.memory,
+		Model: l.model, Mode: l.mode, Agent: l.agentSources(), Gates: l.gates.sorted(),
 		Hooks: l.hooks, Imposed: l.imposed, OtherArgs: l.args.without(slices.Concat(modeFlags, l.knownGateFlags)),
 		SettingsFiles: files, HomeSettings: l.namesAtHome(files),
 		PushedServers: l.pushedServers, MainAgent: l.mainAgent, shortcuts: l.shortcuts,
@@ -109,6 +109,7 @@ type loader struct {
 
 	model, mode   string
 	agent, gates  sources
+	telling       telling
 	settingsFiles []string
 	hooks         []Hook
 	imposed       map[string]string
@@ -201,7 +202,6 @@ func (l *loader) problem(path string, data []byte, err error, lists ...sources) 
 	}
 	source := l.source(path, "")
 	source.Problem = strings.ReplaceAll(err.Error(), path, source.Name)
-	source.Telling = evidence.TellsNothing
 	source.Digest = digest(append([]byte(source.Problem), data...))
 	for _, list := range lists {
 		list.add(source)
@@ -236,28 +236,14 @@ func (l *loader) settings(path string, k keys) table {
 func (l *loader) count(path string, document table, k keys) {
 	agent, gates := k.split(document)
 	if len(agent) > 0 {
-		source := l.source(path, digestOf(agent))
-		source.Telling = tellingPart(agent, func(key string) bool { return listed(k.agent, key) })
-		l.agent.add(source)
+		l.agent.add(l.source(path, digestOf(agent)))
+		l.telling.layers = append(l.telling.layers, layer{path, document})
 	}
 	if len(gates) > 0 {
 		l.gates.add(l.source(path, digestOf(gates)))
 		l.hookScripts(path, gates)
 		l.listHooks(path, lookUp[table](gates, "hooks"))
 	}
-}
-
-// tellingPart is the Telling of a source that is made of named parts.
-func tellingPart[V any](parts map[string]V, tells func(name string) bool) string {
-	telling := maps.Clone(parts)
-	maps.DeleteFunc(telling, func(name string, _ V) bool { return !tells(name) })
-	switch len(telling) {
-	case 0:
-		return evidence.TellsNothing
-	case len(parts):
-		return ""
-	}
-	return digestOf(telling)
 }
 
 // fileOrJSON reads the value of a flag that takes either. The path is the flag itself for JSON.

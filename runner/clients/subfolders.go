@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/canary/canary/evidence"
 )
 
 // mostSubfolders bounds the search of a large project.
@@ -55,12 +53,4 @@ func (l *loader) countOnDemand(dir string, names, places []string) {
 			l.folders(dir, place)
 		}
 	}
-}
-
-// tellingNothing marks sources that a test's conversations may never load.
-func tellingNothing(all []Source) []Source {
-	for i := range all {
-		all[i].Telling = evidence.TellsNothing
-	}
-	return all
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/subosito/gotenv"
 
-	"github.com/canary/canary/evidence"
 	"github.com/canary/canary/internal/lazy"
 	"github.com/canary/canary/internal/secret"
 	"github.com/canary/canary/internal/textio"
@@ -56,8 +55,6 @@ func (l *loader) countVariables(all variables, model string, starts ...string) {
 			continue
 		}
 		source := Source{Name: "$" + name, Digest: digestOf(withoutCredentials(value)), Home: true}
-		// The log shows whether the model has changed, which alone may fix an escape.
-		source.Telling = evidence.TellsNothing
 		if !modelVariable().MatchString(name) {
 			l.gates.add(source)
 		}

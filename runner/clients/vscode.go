@@ -55,6 +55,7 @@ func loadVSCode(l *loader) {
 	}
 	copilotPlugins(l, nil)
 	copilotFiles(l)
+	vsCodeTelling(l)
 }
 
 func vsCodeSettings(l *loader, scope, path string) {

@@ -34,7 +34,8 @@ func digestOfFile(path string) string {
 
 // instructionsHash covers the named files and all that is in the named folders. It is empty if there are none.
 // One that an earlier flag named, and that is gone, is a change. One that is named now must be there.
-func (r *Reader) instructionsHash(paths []string) (hash, telling string, err error) {
+// A file that the client loads by itself tells only what its own source does.
+func (r *Reader) instructionsHash(paths []string, loaded clients.Loaded) (hash, telling string, err error) {
 	var all, told []string
 	for _, path := range paths {
 		if strings.EqualFold(path, settings.None) {
@@ -51,17 +52,19 @@ func (r *Reader) instructionsHash(paths []string) (hash, telling string, err err
 		for _, f := range files {
 			digest := digestOfText(f.text)
 			all = append(all, digest)
-			if f.tells {
+			if f.tells && !loaded.Accounts(f.path) {
 				told = append(told, digest)
 			}
 		}
 	}
 	if len(all) == 0 {
-		return "", "", nil
+		return "", evidence.TellsNothing, nil
 	}
 	slices.Sort(all)
 	slices.Sort(told)
-	if len(told) < len(all) {
+	if len(told) == 0 {
+		telling = evidence.TellsNothing
+	} else if len(told) < len(all) {
 		telling = digestOfWords(told)
 	}
 	return digestOfWords(all), telling, nil
@@ -73,6 +76,7 @@ func instructionsError(err error) error {
 
 // A namedFile is one that the settings name, or one in a folder that they do.
 type namedFile struct {
+	path string
 	text []byte
 	// tells is false if nothing shows that it holds instructions.
 	tells bool
@@ -88,7 +92,7 @@ func filesUnder(root string) (files []namedFile, err error) {
 			return err
 		}
 		data, err := textio.ReadFile(path)
-		files = append(files, namedFile{data, path == root || clients.IsReadByModels(path)})
+		files = append(files, namedFile{path, data, path == root || clients.IsReadByModels(path)})
 		return err
 	})
 	return files, err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
 	"github.com/canary/canary/runner/workspace"
 )
@@ -31,7 +32,7 @@ func readerOf(t *testing.T, s settings.Settings, files map[string]string) *Reade
 
 func TestInstructionsChangeWithTheirWordsAlone(t *testing.T) {
 	hash := func(files map[string]string) string {
-		got, _, err := readerOf(t, settings.Settings{}, files).instructionsHash([]string{"rules"})
+		got, _, err := readerOf(t, settings.Settings{}, files).instructionsHash([]string{"rules"}, clients.Loaded{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -58,7 +59,7 @@ func TestInstructionsChangeWithTheirWordsAlone(t *testing.T) {
 
 func TestInstructionsThatAreNamedNowMustBeThere(t *testing.T) {
 	named := settings.List{"rules.md"}
-	_, _, err := readerOf(t, settings.Settings{Instructions: named}, nil).instructionsHash(named)
+	_, _, err := readerOf(t, settings.Settings{Instructions: named}, nil).instructionsHash(named, clients.Loaded{})
 	if err == nil || !strings.Contains(err.Error(), "rules.md") {
 		t.Errorf("got %v", err)
 	}

@@ -68,7 +68,7 @@ func (r *Reader) Describe(answers map[string]string) error {
 	w := r.w
 	before := w.Settings
 	change(&w.Settings)
-	if _, _, err := r.instructionsHash(w.Settings.Instructions); err != nil {
+	if _, _, err := r.instructionsHash(w.Settings.Instructions, clients.Loaded{}); err != nil {
 		w.Settings = before
 		return err
 	}

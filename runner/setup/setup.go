@@ -225,7 +225,7 @@ func (x *reading) readModel() {
 }
 
 func (x *reading) readInstructions() error {
-	hash, telling, err := x.instructionsHash(x.Named.Instructions)
+	hash, telling, err := x.instructionsHash(x.Named.Instructions, x.loaded)
 	if err != nil {
 		return err
 	}

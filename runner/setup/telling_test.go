@@ -14,7 +14,7 @@ import (
 func told(t *testing.T, s settings.Settings, files map[string]string) (all []string) {
 	t.Helper()
 	t.Setenv("CLAUDE_CONFIG_DIR", "")
-	s.Client, s.Headless.Dir, s.Instructions = "claude-code", ".", []string{"prompts"}
+	s.Client, s.Headless.Dir, s.Instructions = "claude-code", ".", []string{"prompts", "CLAUDE.md"}
 	r := readerOf(t, s, files)
 	read, err := r.readFiles(t.Context(), Agent{Mode: evidence.Headless, Named: r.Naming(evidence.Headless)})
 	if err != nil {
@@ -30,7 +30,9 @@ func told(t *testing.T, s settings.Settings, files map[string]string) (all []str
 }
 
 func TestWhatIsKnownToReachTheModel(t *testing.T) {
-	base := map[string]string{".claude/skills/a/SKILL.md": "Be brief.", "prompts/main.md": "Be kind."}
+	base := map[string]string{
+		".claude/skills/a/SKILL.md": "Be brief.", "prompts/main.md": "Be kind.", "CLAUDE.md": "Be exact.",
+	}
 	before := told(t, settings.Settings{}, base)
 	for _, c := range []struct {
 		file, text string
@@ -41,9 +43,11 @@ func TestWhatIsKnownToReachTheModel(t *testing.T) {
 		{file: "prompts/main.md.bak", text: "Old."},
 		{file: ".claude/settings.json", text: `{"env": {"DISABLE_TELEMETRY": "1"}, "newThing": true}`},
 		{args: []string{"--verbose"}},
-		{file: ".claude/skills/a/SKILL.md", text: "Be careful.", tells: true},
+		{file: ".claude/skills/a/SKILL.md", text: "Be careful."},
+		{file: "CLAUDE.md", text: "Be exact.\n\n<!-- Dana owns this -->"},
+		{file: "CLAUDE.md", text: "Be exact. Be careful.", tells: true},
 		{file: "prompts/more.md", text: "Be careful.", tells: true},
-		{file: ".claude/settings.json", text: `{"outputStyle": "careful", "newThing": true}`, tells: true},
+		{file: ".claude/settings.json", text: `{"outputStyle": "Learning", "newThing": true}`, tells: true},
 		{args: []string{"--verbose", "--append-system-prompt", "Be careful."}, tells: true},
 	} {
 		files := maps.Clone(base)
@@ -62,7 +66,7 @@ func TestAScriptTellsTheSameUnderAnyName(t *testing.T) {
 	read := func(name string) []string {
 		var s settings.Settings
 		s.Headless.Exec = []string{"python3", name}
-		return told(t, s, map[string]string{name: "print()", "prompts/main.md": "Be kind."})
+		return told(t, s, map[string]string{name: "print()", "prompts/main.md": "Be kind.", "CLAUDE.md": ""})
 	}
 	if one, other := read("a.py"), read("b.py"); !slices.Equal(one, other) {
 		t.Errorf("%q and %q", one, other)
