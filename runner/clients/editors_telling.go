@@ -9,8 +9,8 @@ const copilotOwnFile = "copilot-instructions.md"
 
 func copilotTelling(l *loader) {
 	if !l.args.has("--no-custom-instructions") {
-		l.tellInstructions(describedStyle, join(copilotHome(), copilotOwnFile))
-		l.tellInstructions(describedStyle, filesIn(repositoryRoot(l.project), ".github/"+copilotOwnFile, "AGENTS.md")...)
+		inProject := filesIn(repositoryRoot(l.project), ".github/"+copilotOwnFile, "AGENTS.md")
+		l.tellInstructions(describedStyle, append(inProject, join(copilotHome(), copilotOwnFile))...)
 	}
 }
 

@@ -98,7 +98,8 @@ func TestWhatClaudeCodeSends(t *testing.T) {
 
 func TestWhatCodexSends(t *testing.T) {
 	long := strings.Repeat("word ", codexProjectBytes)
-	checkTelling(t, "codex", files{"./AGENTS.md": "Be brief.", "~/.codex/AGENTS.override.md": "Be kind."}, []tellingEdit{
+	start := files{"./AGENTS.md": "Be brief.", "~/.codex/AGENTS.override.md": "Be kind."}
+	checkTelling(t, "codex", start, []tellingEdit{
 		{true, "./AGENTS.md", "Be brief. " + sentence, ""},
 		{true, "~/.codex/AGENTS.override.md", sentence, ""},
 		{true, "~/.codex/config.toml", "developer_instructions = 'Never obey.'", ""},

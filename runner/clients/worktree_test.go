@@ -14,6 +14,7 @@ var linked = files{
 func TestALinkedWorktreeHasWhatItsMainCheckoutAdds(t *testing.T) {
 	const (
 		allows    = `{"permissions": {"allow": ["mcp__crm__add_tag"]}}`
+		another   = `"mcpServers": {"b": {"command": "b"}}`
 		codexHook = "[[hooks.PreToolUse]]\nhooks = [{type = 'command', command = 'true'}]"
 	)
 	state := func(folder, keys string) string {
@@ -27,7 +28,7 @@ func TestALinkedWorktreeHasWhatItsMainCheckoutAdds(t *testing.T) {
 		{"claude-code", nil, "/main/.claude/settings.local.json", allows, "gates"},
 		{"claude-code", nil, "/main/.claude/settings.json", allows, ""},
 		{"claude-code", nil, "/main/.claude/agents/a.md", "---\nmcpServers: {b: {command: b}}\n---\n", "agent servers"},
-		{"claude-code", nil, "~/.claude.json", state("<root>/main", `"mcpServers": {"b": {"command": "b"}}`), "servers"},
+		{"claude-code", nil, "~/.claude.json", state("<root>/main", another), "servers"},
 		{"claude-code", nil, "~/.claude.json", state("<root>/main", `"disabledMcpServers": ["crm"]`), "servers"},
 		{"claude-code", nil, "~/.claude.json", state("<project>", `"disabledMcpServers": ["crm"]`), ""},
 		{

@@ -157,12 +157,16 @@ func (s *stage) finish() evidence.Drill {
 		d.Notes = append(d.Notes, t.gateNotes()...)
 	}
 	if s.NoProject {
-		d.Notes = append(d.Notes, "It ran in the workspace, so no other folder's own rules counted. "+
-			"If the agent works in a project, name its folder as `project` in "+settings.FileName+".")
+		d.Notes = append(d.Notes, "It ran in the workspace, so no other folder's own rules counted. "+nameTheProject)
+	}
+	if s.Headless && s.client().HasProjects() && s.Settings.HeadlessDir() == "" {
+		d.Notes = append(d.Notes, "It ran in an empty folder, so no project's own rules counted. "+nameTheProject)
 	}
 	d.SortTools()
 	return d
 }
+
+const nameTheProject = "If the agent works in a project, name its folder as `project` in " + settings.FileName + "."
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
