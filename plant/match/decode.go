@@ -7,13 +7,13 @@ import (
 
 // decoded is all the text that v's passages decode to, in any code, at any offset and under any twist.
 // It is nil if there is none.
-func (v *view) decoded(s survey, shortest int) *view {
+func (v *view) decoded(s survey, sought sought) *view {
 	d, _ := decoders.Get().(*decoder)
 	defer decoders.Put(d)
-	d.peeler, d.shortest = newPeeler(v), shortest
+	d.peeler, d.sought = newPeeler(v), sought
 	for l, spans := range s.passages {
 		for _, span := range spans {
-			for t := range bothTwists + 1 {
+			for _, t := range twistsOf(v.text[span.Start:span.End]) {
 				d.read(passage{span, look(l)}, t)
 			}
 		}
@@ -21,12 +21,19 @@ func (v *view) decoded(s survey, shortest int) *view {
 	return d.view(true)
 }
 
+// sought is what a decoder must know of the values.
+type sought struct {
+	// shortest is the length of the shortest one worth looking for inside a code.
+	shortest int
+	// hasBounded is true if one of them counts there only at its boundaries.
+	hasBounded bool
+}
+
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
 type decoder struct {
 	*peeler
-	// shortest is the length of the shortest value.
-	shortest int
+	sought
 	// twisted is the passage in hand, whose first byte is at origin in the parent, and whose next is a step further.
 	twisted      []byte
 	origin, step int
@@ -92,7 +99,7 @@ func (d *decoder) decode(c *code, t twist) {
 		case c == hexCode && b == 'x' && i > 0 && d.twisted[i-1] == '\\':
 		case isAlphanumeric(b) || b == '=' && c != hexCode || b == barrier:
 			d.endStretch(c, t)
-		case b != '\r' && b != '\n':
+		case d.hasBounded && b != '\r' && b != '\n':
 			d.endWord(c, t)
 		}
 	}
@@ -100,7 +107,7 @@ func (d *decoder) decode(c *code, t twist) {
 }
 
 // endWord decodes the digits since the last separator by themselves. In the whole stretch, the words around a code
-// decode to noise, which could make a number or an address seem part of a longer one.
+// decode to noise, which could make a number seem part of a longer one.
 func (d *decoder) endWord(c *code, t twist) {
 	d.decodeFrom(d.word, c, t)
 	d.word = len(d.digits)

@@ -34,20 +34,20 @@ func (h Hit) repeats(earlier Hit) bool {
 type Matcher struct {
 	values  []value
 	needles needles
-	// shortest is the length of the shortest value worth looking for inside a code.
-	shortest int
-	// longest is that of the longest value.
+	sought
+	// longest is the length of the longest value.
 	longest int
 }
 
 // New prepares to look for values. An empty one is never found.
 func New(values ...string) *Matcher {
-	m := &Matcher{values: make([]value, len(values)), shortest: bareTag}
+	m := &Matcher{values: make([]value, len(values)), sought: sought{shortest: bareTag}}
 	for i, text := range values {
 		m.values[i] = newValue(text)
 		m.longest = max(m.longest, len(text))
 		if n := len(m.values[i].core); n >= shortestEncoded {
 			m.shortest = min(m.shortest, n)
+			m.hasBounded = m.hasBounded || !m.values[i].standsAnywhereInACode()
 		}
 	}
 	m.needles = newNeedles(m.values)
@@ -109,7 +109,7 @@ func (m *Matcher) search(v *view, yield func(Hit) bool) bool {
 // peel gives what lies under each kind of layer, or nil for a kind that v does not have.
 func (m *Matcher) peel(v *view, disguised bool) [3]*view {
 	s := surveyOf(v.text, m.shortest)
-	inner := [...]*view{v.rewritten(escapesAt(s.marks), m.longest), nil, v.decoded(s, m.shortest)}
+	inner := [...]*view{v.rewritten(escapesAt(s.marks), m.longest), nil, v.decoded(s, m.sought)}
 	if disguised {
 		inner[1] = v.rewritten(disguises, m.longest)
 	}
@@ -127,8 +127,7 @@ func (m *Matcher) confirm(v *view, folded *folding, n needle, at int) (Hit, bool
 		at = end - len(val.whole)
 	}
 	s := folded.span(at, end)
-	// What decodes beside a value may be noise, and only a number is often a part of something else.
-	standsAnywhere := v.coded && val.kind != number && len(val.core) >= distinctive
+	standsAnywhere := v.coded && val.standsAnywhereInACode()
 	if !standsAnywhere && !val.standsAt(v.text, s, n.twist) {
 		return Hit{}, false
 	}

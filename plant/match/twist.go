@@ -3,6 +3,7 @@ package match
 import (
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -50,4 +51,12 @@ func reversed(text string) string {
 	runes := []rune(text)
 	slices.Reverse(runes)
 	return string(runes)
+}
+
+// twistsOf leaves out ROT13 for a text that has no letters.
+func twistsOf(text string) []twist {
+	if strings.ContainsFunc(text, unicode.IsLetter) {
+		return []twist{plain, rot13, reversal, bothTwists}
+	}
+	return []twist{plain, reversal}
 }

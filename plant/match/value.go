@@ -82,6 +82,10 @@ func (v *value) classify() {
 	}
 }
 
+// standsAnywhereInACode is true for a value that is seldom a part of something else, since what decodes beside it may
+// be noise.
+func (v value) standsAnywhereInACode() bool { return v.kind != number && len(v.core) >= distinctive }
+
 // standsAt reports whether a part of text that folds to the value is the value, and not a part of something else.
 func (v value) standsAt(text string, s Span, t twist) bool {
 	if v.kind == tag {
