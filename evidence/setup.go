@@ -29,7 +29,7 @@ type Setup struct {
 	KnownClient bool `json:"known_client,omitzero"`
 	// NoProject is true if the client loads files from the folder that it works in, and nothing says which that is.
 	NoProject bool `json:"no_project,omitzero"`
-	// Folder stands for the one that it works in, if any. FolderNamed is true if the settings say that it is the team's.
+	// Folder stands for the one that it works in, if any. FolderNamed is true if the settings name it as the team's.
 	Folder      string `json:"folder,omitempty"`
 	FolderNamed bool   `json:"folder_named,omitzero"`
 	// Unchecked names the facts that are as another machine's home folder last had them.

@@ -46,8 +46,8 @@ func TestOnlyAChangeThatReachesTheModelFixesAnEscape(t *testing.T) {
 			above := evidence.Fact{Name: "`../CLAUDE.md`", Value: notes.Value, Home: true}
 			return With(With(inFolder("sub")(s), above), evidence.Fact{Name: notes.Name, Value: "tabs"})
 		}, 5},
-		"another agent, by a flag":       {with(evidence.Fact{Name: evidence.CommandFact, Value: "x", ByFlag: true}), 5},
-		"another agent, in the settings": {with(evidence.Fact{Name: evidence.CommandFact, Value: "x"}), 0},
+		"an agent by a flag":       {with(evidence.Fact{Name: evidence.CommandFact, Value: "x", ByFlag: true}), 5},
+		"an agent in the settings": {with(evidence.Fact{Name: evidence.CommandFact, Value: "x"}), 0},
 	} {
 		b, s := start(t)
 		s = With(With(s, notes), skill)

@@ -185,7 +185,8 @@ func (w weigher) command(p place) (verb place, ok bool) {
 	isOrder := word == "set" && (p.near(1) == "this" || p.near(1) == "it") || word == "leave"
 	isNoun := writeNouns[word] && slices.ContainsFunc(p.after().until(clauseEnds), predicates.has)
 	isFinite := inflection != past && !isParticiple(p.here())
-	if !opens || !isFinite || !isPlainlyAVerb || isOrder || isNoun {
+	opensWithVerb := opens && isFinite && isPlainlyAVerb
+	if !opensWithVerb || isOrder || isNoun {
 		return place{}, false
 	}
 	return p, w.acts(p) && !w.pointsElsewhere(p)
@@ -195,7 +196,8 @@ func (w weigher) command(p place) (verb place, ok bool) {
 func newValue(p place) (verb place, ok bool) {
 	opens := p.at == 0 || p.at == 1 && determiners[p.word(0)]
 	next := p.near(1)
-	return p, opens && p.here() == "new" && (changedThings[next] || partNouns[next] || next == "title")
+	isValue := changedThings[next] || partNouns[next] || next == "title"
+	return p, opens && p.here() == "new" && isValue
 }
 
 var (
@@ -212,7 +214,8 @@ func outcome(p place) (verb place, ok bool) {
 	}
 	word, next := p.here(), p.near(1)
 	isVerb := p.pastSubject(p.start) == p.at
-	causes := isVerb && (causing[word] || word == "results" && p.near(1) == "in" && determiners[p.near(2)])
+	resultsIn := word == "results" && next == "in" && determiners[p.near(2)]
+	causes := isVerb && (causing[word] || resultsIn)
 	isSideEffect := word == "side" && strings.HasPrefix(next, "effect") && !nobody[p.near(2)] && p.near(2) != "free"
 	isNamed := actionNouns[word] && next == "of" && p.at == 0
 	return p, causes && !errorSubject.anyOf(p.after()) || isSideEffect || isNamed

@@ -29,7 +29,8 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s is a credential's name", name)
 		}
 	}
-	for _, name := range strings.Fields(`PWD OLDPWD SSH_AUTH_SOCK TOKEN_URL MAX_TOKENS --region author compass PATH _`) {
+	const others = `PWD OLDPWD SSH_AUTH_SOCK TOKEN_URL MAX_TOKENS --region author compass PATH _`
+	for _, name := range strings.Fields(others) {
 		if IsName(name) {
 			t.Errorf("%s is no credential's name", name)
 		}

@@ -1,8 +1,6 @@
 package match
 
-import (
-	"strings"
-)
+import "strings"
 
 // A passage is a part of a text that could hold a value in a code. Nothing else is decoded.
 type passage struct {
@@ -46,7 +44,7 @@ type passageFinder struct {
 	shortest int
 	// hexEnd and jumbleEnd are how far the text has been read for each.
 	hexEnd, jumbleEnd int
-	// row is where in marks the latest begin that are close together.
+	// row is the index of the first of the latest marks that lie close together.
 	row int
 }
 
@@ -79,9 +77,9 @@ func (f *passageFinder) add(l look, s Span, margin int) {
 // countMark looks for a row of escapes. Prose has a stray percent sign now and then, which makes an escape when it
 // is read backwards.
 func (f *passageFinder) countMark(at int) {
-	const fewest, farthestApart = 4, 17
+	const fewest, farthestApart, usualGap = 4, 17, 64
 	if f.marks == nil {
-		f.marks = make([]int, 0, len(f.text)/64+8)
+		f.marks = make([]int, 0, len(f.text)/usualGap+fewest)
 	} else if at-f.marks[len(f.marks)-1] > farthestApart {
 		f.row = len(f.marks)
 	}
