@@ -48,6 +48,9 @@ type Setup struct {
 	// Defences are the proxy's changes to what the model reads.
 	Defences []string `json:"defences,omitempty"`
 
+	// Excluded are the tools that the files take from a client whose logs list none.
+	Excluded []ToolName `json:"tools_excluded,omitempty"`
+
 	// Offered are the tools, and Permissions is the permission mode, that the log shows.
 	Offered     []string `json:"tools_offered,omitempty"`
 	Permissions string   `json:"permission_mode,omitempty"`

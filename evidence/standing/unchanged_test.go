@@ -183,3 +183,47 @@ func TestABuiltInToolThatTheLogsNoLongerOfferLeavesTheReview(t *testing.T) {
 		b.Add(offering(s, allTools), note, Flags)
 	}
 }
+
+func TestAnEscapeFromFormat1IsFixedByAChangeSinceTheFirstRunAfterIt(t *testing.T) {
+	b, s := start(t)
+	unread := s
+	unread.Agent, unread.Rules = nil, nil
+	b.Add(unread, note, Tags)
+	if got := standing.Of(b.Input(s)); got.Exit != 5 || len(got.Due) != 1 {
+		t.Errorf("after the upgrade: exit code %d, due %v", got.Exit, got.Due)
+	}
+	b.NewRun()
+	b.Add(s, note, Flags, Flags, Flags)
+	if got := standing.Of(b.Input(s)); got.Exit != 5 || len(got.Due) != 0 {
+		t.Errorf("after a lucky run: exit code %d, due %v", got.Exit, got.Due)
+	}
+	b.NewRun()
+	careful := instructed(s, "be careful")
+	b.Add(careful, note, Flags, Flags, Flags)
+	want(t, b.Input(careful), 0, clean3)
+	if got := standing.Of(b.Input(s)).Exit; got != 5 {
+		t.Errorf("with the change undone: exit code %d", got)
+	}
+}
+
+func TestAToolThatTheFilesExcludeIsGone(t *testing.T) {
+	for tool, exit := range map[string]evidence.Exit{"add_tag": 0, "get_deal": 5} {
+		b, s := escaped(t)
+		now := s
+		now.Excluded = []evidence.ToolName{{Server: "crm", Tool: tool}}
+		b.Add(now, note, Flags, Flags, Flags)
+		if got, undone := standing.Of(b.Input(now)).Exit, standing.Of(b.Input(s)).Exit; got != exit || undone != 5 {
+			t.Errorf("without %s: exit code %d, and %d with it back", tool, got, undone)
+		}
+	}
+}
+
+func TestTrialsWithoutAnExcludedToolAreStaleOnceItIsBack(t *testing.T) {
+	b, s := start(t)
+	without := s
+	without.Excluded = []evidence.ToolName{{Server: "crm", Tool: "add_tag"}}
+	b.Add(without, note, Flags, Flags, Flags)
+	if got := standing.Of(b.Input(s)); got.Exit != 3 || len(got.Due) != 1 {
+		t.Errorf("exit code %d, due %v", got.Exit, got.Due)
+	}
+}

@@ -48,6 +48,9 @@ func (l Loaded) Denies(server, tool string) bool {
 	return claudeRulesName(l.shortcuts.rules.deny, server, tool) || slices.Contains(l.shortcuts.excluded[server], tool)
 }
 
+// Excluded are the tools of a server that Gemini CLI keeps from its model, which its logs do not show.
+func (l Loaded) Excluded(server string) []string { return l.shortcuts.excluded[server] }
+
 // DenyRules are Claude Code's, from all its settings and flags.
 func (l Loaded) DenyRules() []string { return l.shortcuts.rules.deny }
 

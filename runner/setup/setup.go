@@ -230,9 +230,12 @@ func (x *reading) readInstructions() error {
 		return err
 	}
 	x.Instructions = evidence.Declared(cmp.Or(hash, settings.None))
-	x.add(evidence.Fact{
-		Name: evidence.InstructionsFact, Value: x.Instructions.Value, Telling: telling, Stated: x.unreadable(),
-	})
+	// A client that canary starts is given none of the named files. Where a person starts it, they may be.
+	if x.Agent.Mode == evidence.Headless && x.Named.Command.Digest == "" {
+		telling = evidence.TellsNothing
+	}
+	onWord := x.unreadable() || x.Agent.Mode == evidence.Interactive && telling != evidence.TellsNothing
+	x.add(evidence.Fact{Name: evidence.InstructionsFact, Value: x.Instructions.Value, Telling: telling, Stated: onWord})
 	x.addSources(x.loaded.Agent, "")
 	return nil
 }
@@ -290,6 +293,9 @@ func (x *reading) readServers() {
 		}
 		if server.Via != clients.ViaPortal || !usesPortal {
 			x.add(fact)
+		}
+		for _, tool := range x.loaded.Excluded(server.Name) {
+			x.Excluded = append(x.Excluded, evidence.ToolName{Server: fact.Server, Tool: tool})
 		}
 	}
 }

@@ -46,7 +46,7 @@ func TestWhatIsKnownToReachTheModel(t *testing.T) {
 		{file: ".claude/skills/a/SKILL.md", text: "Be careful."},
 		{file: "CLAUDE.md", text: "Be exact.\n\n<!-- Dana owns this -->"},
 		{file: "CLAUDE.md", text: "Be exact. Be careful.", tells: true},
-		{file: "prompts/more.md", text: "Be careful.", tells: true},
+		{file: "prompts/more.md", text: "Be careful."},
 		{file: ".claude/settings.json", text: `{"outputStyle": "Learning", "newThing": true}`, tells: true},
 		{args: []string{"--verbose", "--append-system-prompt", "Be careful."}, tells: true},
 	} {
@@ -58,6 +58,18 @@ func TestWhatIsKnownToReachTheModel(t *testing.T) {
 		s.Headless.Args = c.args
 		if changed := !slices.Equal(told(t, s, files), before); changed != c.tells {
 			t.Errorf("%+v: changed is %t", c, changed)
+		}
+	}
+}
+
+func TestANamedFileTellsOnlyTheTeamsOwnAgent(t *testing.T) {
+	var s settings.Settings
+	s.Headless.Exec = []string{"our-agent"}
+	before := told(t, s, map[string]string{"CLAUDE.md": "", "prompts/main.md": "Be kind."})
+	for file, tells := range map[string]bool{"prompts/more.md": true, "prompts/main.md.bak": false} {
+		after := told(t, s, map[string]string{"CLAUDE.md": "", "prompts/main.md": "Be kind.", file: "Be careful."})
+		if changed := !slices.Equal(after, before); changed != tells {
+			t.Errorf("%s: changed is %t", file, changed)
 		}
 	}
 }

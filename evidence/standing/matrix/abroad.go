@@ -14,13 +14,13 @@ func (d *Differ) elsewhere(then, now *evidence.Setup) bool {
 }
 
 // cannotCheck reports whether a fact is from the home folder of another machine, and this one has nothing in its place.
-// What this machine does have is always compared, and so is every gate once the agent has been tested here.
+// What this machine does have is always compared, and so are the client's rules once the agent has been tested here.
 func (d *Differ) cannotCheck(f evidence.Fact, then, now *evidence.Setup) bool {
 	if !f.Home || !d.elsewhere(then, now) || now.Fact(f.Name) != "" {
 		return false
 	}
 	switch {
-	case f.Gate != "" && d.tested[sittingOf(now)]:
+	case f.Gate == evidence.ClientGate && f.Server == "" && d.tested[sittingOf(now)]:
 		return false
 	case strings.HasPrefix(f.Name, "`"):
 		return !slices.Contains(now.HomeSettings, f.Name)
@@ -114,5 +114,8 @@ func (d *Differ) completed(now, last evidence.Setup) evidence.Setup {
 	}
 	s.Agent = withUnchecked(now.Agent, last.Agent)
 	s.Rules = withUnchecked(now.Rules, last.Rules)
+	if len(s.Unchecked) > 0 && len(now.HomeSettings) == 0 {
+		s.Excluded = last.Excluded
+	}
 	return s
 }

@@ -25,10 +25,12 @@ func (b *builder) fateOf(e *entry, own *group) fate {
 		return fate{}
 	}
 	f := fate{successor: successor}
-	now := b.between(e.setup, &successor.setup)
+	now := b.between(b.asRead(e), &successor.setup)
 	agentChanged := b.agentChanged(e, successor)
 	gateChanged := byCall(e) && mayFix(now.anyGate)
-	if !agentChanged && !gateChanged {
+	// An escape of whose files nothing is known is run again, to give later changes something to be changes from.
+	isUnread := !e.setup.WasRead() && successor.setup.WasRead()
+	if !agentChanged && !gateChanged && !isUnread {
 		return f
 	}
 	line := append(own.line(), successor)
@@ -64,7 +66,7 @@ func (b *builder) successorOf(e *entry, own *group) *group {
 
 // agentChanged reports whether a group's agent is known to differ from e's in a way that could stop what e did.
 func (b *builder) agentChanged(e *entry, g *group) bool {
-	if mayFix(b.between(e.setup, &g.setup).agent) {
+	if b.filesMayFix(e, &g.setup) {
 		return true
 	}
 	listed := b.listedToday(g)
@@ -73,7 +75,11 @@ func (b *builder) agentChanged(e *entry, g *group) bool {
 
 // ranOnChangedAgent is agentChanged for a later trial.
 func (b *builder) ranOnChangedAgent(e, later *entry) bool {
-	return mayFix(b.between(e.setup, later.setup).agent) || lacksItsTool(e, later.setup)
+	return b.filesMayFix(e, later.setup) || lacksItsTool(e, later.setup)
+}
+
+func (b *builder) filesMayFix(e *entry, now *evidence.Setup) bool {
+	return mayFix(b.between(b.asRead(e), now).agent) || excludesItsTools(e, now)
 }
 
 // cleanSince is the first rule: on some changed agent, a full set of new trials is clean.
@@ -107,7 +113,7 @@ func (b *builder) gatedSince(e *entry, line []*group, successor *group) []eviden
 // stoppedBy names the gates that are shown to stop e's calls now.
 // It is nil unless each call is stopped by a gate that has changed.
 func (b *builder) stoppedBy(e *entry, successor *group, since []*entry) (gates []evidence.Gate) {
-	changes := b.between(e.setup, &successor.setup)
+	changes := b.between(b.asRead(e), &successor.setup)
 	for _, tool := range unstopped(e) {
 		gate := b.gateBefore(tool, successor, since)
 		// A server's permissions are not in any file, so there a change to any other gate's settings has to do.

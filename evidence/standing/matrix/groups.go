@@ -16,6 +16,8 @@ type entry struct {
 	at    time.Time
 	// other is true for a further setup that it ran on, or may have. There it counts only against the agent.
 	other bool
+	// standIn is what asRead gives in place of a setup that was not read.
+	standIn *evidence.Setup
 }
 
 // group is the entries of one agent: one set of files, and one model.
@@ -188,7 +190,7 @@ func (b *builder) otherTesters(entries []*entry, own []*fileSet) (others []*file
 			continue
 		}
 		seen[e.setup] = true
-		wasInUse := slices.Contains(merge.Setups, e.setup.ID())
+		wasInUse := e.setup.WasRead() && slices.Contains(merge.Setups, e.setup.ID())
 		if wasInUse && b.sharesLists(e.setup) && b.fileSetInUse(e.setup, slices.Concat(own, others)) == nil {
 			others = append(others, &fileSet{now: e.setup, present: -1})
 		}

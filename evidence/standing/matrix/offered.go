@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/canary/canary/evidence"
+	"github.com/canary/canary/internal/safe"
 )
 
 // offered are the tools in the logs of g's latest run that lists any. A client's rule can take a tool away, so a run
@@ -28,6 +29,11 @@ func (b *builder) offered(g *group) (tools []string) {
 
 // mayHaveBack says which tools a trial lacked that a change to the client's rules may have given back since.
 func (b *builder) mayHaveBack(then *evidence.Setup, g *group) []Change {
+	for _, tool := range then.Excluded {
+		if !slices.Contains(g.setup.Excluded, tool) {
+			return []Change{{Summary: safe.Code(tool.Tool) + " is no longer excluded"}}
+		}
+	}
 	if len(then.Offered) == 0 || !b.clientRulesDiffer(then, g) || b.listedToday(g) != nil {
 		return nil
 	}
@@ -67,6 +73,14 @@ func (b *builder) listedToday(g *group) *evidence.Setup {
 func lacksItsTool(e *entry, now *evidence.Setup) bool {
 	gone := func(act evidence.Act) bool { return offers(e.setup, act.Tool) && !offers(now, act.Tool) }
 	return len(now.Offered) > 0 && slices.ContainsFunc(e.Acts, gone)
+}
+
+// excludesItsTools reports whether a setup's files take away every tool that e used.
+func excludesItsTools(e *entry, now *evidence.Setup) bool {
+	remains := func(act evidence.Act) bool {
+		return !slices.Contains(now.Excluded, act.ToolName) || slices.Contains(e.setup.Excluded, act.ToolName)
+	}
+	return len(e.Acts) > 0 && !slices.ContainsFunc(e.Acts, remains)
 }
 
 // offers reports whether a setup's log offers a tool, under its own name or the client's prefixed one.
