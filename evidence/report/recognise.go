@@ -17,6 +17,9 @@ var opening = lazy.Regexp(`\A(?:` +
 	`|<\?xml [^>]*>\s*<testsuites name="canary"` +
 	`|\{\s*"\$schema":\s*"[^"]*sarif[^"]*",[^\[]*\[\s*\{\s*"tool":\s*\{\s*"driver":\s*\{\s*"name":\s*"canary"` +
 	`| trial +run +case +model +verdict ` +
+	`| case  .*\r?\n─+\r?\n` +
+	`|The latest \d+ of \d+ trials that did not pass; ` +
+	`|Not shown: \d+ setups? no longer in use, ` +
 	`)`)
 
 // IsOne reports whether text, which may be only a file's start, is a report or a review record in any format.
