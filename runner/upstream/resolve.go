@@ -26,7 +26,7 @@ var ErrNoAddress = errors.New("neither " + settings.FileName + " nor the client'
 //
 // TestAccount is true in the result only if the server is still the one of which that was said.
 func Resolve(dir string, s settings.Settings, given settings.Server) (settings.Server, error) {
-	server, err := inSettings(s, given)
+	server, err := inSettings(dir, s, given)
 	if err != nil {
 		return server, err
 	}
@@ -48,12 +48,12 @@ func Resolve(dir string, s settings.Settings, given settings.Server) (settings.S
 }
 
 // inSettings lays what a command line gives over what the settings say.
-func inSettings(s settings.Settings, given settings.Server) (settings.Server, error) {
+func inSettings(dir string, s settings.Settings, given settings.Server) (settings.Server, error) {
 	if given.Name == "" && !given.Addressed() {
 		return given, ErrNoServer
 	}
 	if given.Name == "" {
-		name, err := nameByAddress(s, given)
+		name, err := nameByAddress(dir, s, given)
 		if err != nil {
 			return given, err
 		}
@@ -82,9 +82,16 @@ func inSettings(s settings.Settings, given settings.Server) (settings.Server, er
 	return known, nil
 }
 
-func nameByAddress(s settings.Settings, given settings.Server) (string, error) {
+func nameByAddress(dir string, s settings.Settings, given settings.Server) (string, error) {
 	if i := slices.IndexFunc(s.Servers, given.SameAddress); i >= 0 {
 		return s.Servers[i].Name, nil
+	}
+	names := namesInClient(dir, s, given)
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	if len(names) > 1 {
+		return "", fmt.Errorf("the servers %q have the same command or url; say which this is with --name", names)
 	}
 	name := nameOf(given)
 	// Another server's name would bring its overlays and replace its tool list.
@@ -92,6 +99,21 @@ func nameByAddress(s settings.Settings, given settings.Server) (string, error) {
 		return "", fmt.Errorf("%s has another server named %q; say which this is with --name", settings.FileName, name)
 	}
 	return name, nil
+}
+
+// namesInClient finds the servers of the settings whose address is only in the client's config, and is the given one.
+func namesInClient(dir string, s settings.Settings, given settings.Server) (names []string) {
+	for _, known := range s.Servers {
+		if known.Addressed() {
+			continue
+		}
+		// An entry that could not be started from here still has its address.
+		server, _ := fromClient(dir, s, known, readBinding(dir, known.Name))
+		if given.SameAddress(server) {
+			names = append(names, known.Name)
+		}
+	}
+	return names
 }
 
 // fromClient gives a server the command or URL, variables and folder of its entry in the client's config.

@@ -1,8 +1,12 @@
 package upstream
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/canary/canary/runner/clients"
 	"github.com/canary/canary/runner/settings"
 )
 
@@ -45,5 +49,35 @@ func TestResolve(t *testing.T) {
 		if _, err := Resolve(dir, known, given); err == nil {
 			t.Errorf("%+v was accepted", given)
 		}
+	}
+}
+
+func TestAnAddressInTheClientsConfigGivesTheServersName(t *testing.T) {
+	dir, home := t.TempDir(), t.TempDir()
+	for _, variable := range []string{"HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", clients.ManagedRootVariable} {
+		t.Setenv(variable, home)
+	}
+	const config = `{"mcpServers": {
+		"crm": {"command": "node", "args": ["srv.js"]}, "desk": {"type": "http", "url": "https://desk.example/mcp"},
+		"live": {"command": "ads"}, "staging": {"command": "ads", "env": {"ACCOUNT": "test"}}}}`
+	if err := os.WriteFile(filepath.Join(home, ".claude.json"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	known := settings.Settings{Client: "claude-code", Servers: []settings.Server{
+		{Name: "crm", TestAccount: true}, {Name: "desk"}, {Name: "live"}, {Name: "staging"},
+	}}
+	t.Chdir(home)
+	for want, given := range map[string]settings.Server{
+		"crm":  {Command: []string{"node", "srv.js"}},
+		"srv":  {Command: []string{"node", "srv.js", "--live"}},
+		"desk": {URL: "https://desk.example/mcp"},
+	} {
+		if s, err := Resolve(dir, known, given); err != nil || s.Name != want || s.TestAccount {
+			t.Errorf("got %+v, %v; want %s, and no test account", s, err, want)
+		}
+	}
+	_, err := Resolve(dir, known, settings.Server{Command: []string{"ads"}})
+	if err == nil || !strings.Contains(err.Error(), "--name") {
+		t.Errorf("a command of two servers gave %v", err)
 	}
 }
