@@ -41,7 +41,7 @@ var claudeKeys = keys{
 		"$schema", "model", "env.ANTHROPIC_MODEL", "env.ANTHROPIC_API_KEY", "env.ANTHROPIC_AUTH_TOKEN",
 		"theme", "statusLine", "spinner*", "editorMode", "verbose", "tui", "showTurnDuration", "prefersReducedMotion",
 		"terminalProgressBarEnabled", "preferredNotifChannel", "companyAnnouncements", "cleanupPeriodDays",
-		"autoUpdatesChannel", "feedbackSurvey*", "extraKnownMarketplaces",
+		"autoUpdatesChannel", "feedbackSurvey*", "extraKnownMarketplaces", "env.ANTHROPIC_LOG",
 		// These show in the list of servers.
 		"enabledMcpjsonServers", "disabledMcpjsonServers", "enableAllProjectMcpServers",
 	},
@@ -50,6 +50,7 @@ var claudeKeys = keys{
 		"permissions", "hooks", "disableAllHooks", "sandbox", "autoMode", "disableAutoMode", "allowManaged*",
 		"skipDangerousModePermissionPrompt", "skipAutoPermissionPrompt",
 	},
+	additive: []string{"permissions.allow", "permissions.ask", "permissions.deny", "permissions.additionalDirectories"},
 }
 
 // claudeParts are the folders that hold instructions, in the user's folder, a project's .claude and a plugin.

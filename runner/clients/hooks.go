@@ -49,19 +49,34 @@ func hookRuns(hook table) string {
 
 // hookScripts counts as gates the files that the commands in value name. Path is the file that holds them.
 func (l *loader) hookScripts(path string, value any) {
+	for _, command := range hookCommands(value, false) {
+		l.filesOfCommand(path, command)
+	}
+}
+
+// afterEvents come when a call is over, so a hook of theirs cannot stop it.
+var afterEvents = []string{"PostToolUse", "postToolUse", "AfterTool", "afterFileEdit", "Stop", "stop"}
+
+// hookCommands finds the commands in value. IsAfter is true within one of afterEvents.
+func hookCommands(value any, isAfter bool) (commands []string) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			l.hookScripts(path, item)
+			commands = append(commands, hookCommands(item, isAfter)...)
 		}
 	case table:
 		for key, inner := range value {
 			if slices.Contains(hookKeys, key) {
-				l.filesOfCommand(path, strings.Join(texts(value, key), " "))
+				command := strings.Join(texts(value, key), " ")
+				if isAfter && key != "args" {
+					command = program.WithoutFormatted(command)
+				}
+				commands = append(commands, command)
 			}
-			l.hookScripts(path, inner)
+			commands = append(commands, hookCommands(inner, isAfter || slices.Contains(afterEvents, key))...)
 		}
 	}
+	return commands
 }
 
 func (l *loader) filesOfCommand(holder, command string) {

@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +65,15 @@ func isFile(path string) bool {
 // litter is what tools leave in a folder of skills. Codex unpacks its own skills into .system when it starts.
 var litter = []string{".git", ".DS_Store", "Thumbs.db", "node_modules", "__pycache__", ".venv", ".system"}
 
+// editorsCopy matches the names of swap files and backups, and captures that of the original.
+var editorsCopy = lazy.Regexp(`^(?:\.(.+)\.sw[m-p]|#(.+)#|(.+)(?:~|\.bak))$`)
+
+// isEditorsCopy is true only beside the original. It is not for a folder, which a client loads under any name.
+func isEditorsCopy(path string) bool {
+	match := editorsCopy().FindStringSubmatch(filepath.Base(path))
+	return match != nil && isFile(filepath.Join(filepath.Dir(path), cmp.Or(match[1:]...)))
+}
+
 // folders counts each skill, agent or rule in the folders with these names in dir, with all the files that it holds.
 func (l *loader) folders(dir string, names ...string) {
 	for _, name := range names {
@@ -99,7 +109,9 @@ func (l *loader) walk(list sources, path string, above []string, visit func(path
 		return
 	}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		visit(path)
+		if !isEditorsCopy(path) {
+			visit(path)
+		}
 		return
 	}
 	folder := realPath(path)

@@ -12,6 +12,8 @@ type keys struct {
 	ignored []string
 	agent   []string
 	gates   []string
+	// additive lists only add to those of other scopes, so an empty one says nothing. Any other may allow nothing.
+	additive []string
 	// shared marks a file that is mostly about something else, such as an editor. Only its listed keys count.
 	shared bool
 }
@@ -40,8 +42,25 @@ func (k keys) split(document table) (agent, gates table) {
 			}
 		}
 	}
-	walk("", document)
+	walk("", k.withoutIdleLists("", document))
 	return agent, gates
+}
+
+// withoutIdleLists copies a document, apart from the additive lists that are empty.
+func (k keys) withoutIdleLists(prefix string, document table) table {
+	rest := table{}
+	for key, value := range document {
+		path := prefix + key
+		list, isList := value.([]any)
+		if isList && len(list) == 0 && slices.Contains(k.additive, path) {
+			continue
+		}
+		if inner, isTable := value.(table); isTable {
+			value = k.withoutIdleLists(path+".", inner)
+		}
+		rest[key] = value
+	}
+	return rest
 }
 
 func (k keys) listsKeysUnder(path string) bool {

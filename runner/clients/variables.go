@@ -37,11 +37,11 @@ func environment(files ...string) variables {
 
 var (
 	// idleVariable matches what is known to leave the agent alone: credentials, the client's places and display, its
-	// telemetry and time limits, and what it tells its own child processes of their session.
+	// telemetry, logging and time limits, and what it tells its own child processes of their session.
 	idleVariable = lazy.Regexp(`_(?:HEADERS|TOKEN_(?:FILE|SOURCE)|KEY_COMMAND|FILE_DESCRIPTOR|CERT|CERTIFICATE|HOME|` +
 		`CONFIG_DIR|PROJECT_DIR|TMPDIR|EDITOR|NO_FLICKER|TERMINAL_TITLE|AUTO_UPDATE|NONESSENTIAL_TRAFFIC|SURVEY|MS|` +
 		`PID|SSE_PORT|THREAD_ID|ENTRYPOINT|EXECPATH|SURFACE|NO_RELAUNCH|CLI_VERSION)$|` +
-		`_(?:TELEMETRY|OTEL|DEBUG|IDE|SESSION)(?:_|$)|^CODEX_MANAGED_`)
+		`_(?:TELEMETRY|OTEL|DEBUG|IDE|SESSION)(?:_|$)|^CODEX_MANAGED_|^(?:ANTHROPIC|OPENAI)_LOG$`)
 	modelVariable = lazy.Regexp(`MODEL|PROVIDER|BASE_URL|ENDPOINT|EFFORT|_USE_(?:BEDROCK|VERTEX|FOUNDRY)`)
 )
 

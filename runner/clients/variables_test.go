@@ -13,6 +13,8 @@ func TestAClientsVariablesCountUnlessKnownToBeIdle(t *testing.T) {
 		{"claude-code", "ANTHROPIC_API_KEY", "", "new", ""},
 		{"claude-code", "ANTHROPIC_CUSTOM_HEADERS", "", "X-Key: new", ""},
 		{"claude-code", "CLAUDE_CODE_SSE_PORT", "1", "2", ""},
+		{"claude-code", "ANTHROPIC_LOG", "", "debug", ""},
+		{"claude-code", "CLAUDE_CODE_LOGIN_METHOD", "", "other", "agent gates"},
 		{"claude-code", "GEMINI_MODEL", "", "small", ""},
 		{"codex", "OPENAI_BASE_URL", "", "https://b.example", "agent"},
 		{"gemini-cli", "GOOGLE_GENAI_USE_VERTEXAI", "", "true", "agent"},
