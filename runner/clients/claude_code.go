@@ -42,13 +42,15 @@ var claudeKeys = keys{
 		"theme", "statusLine", "spinner*", "editorMode", "verbose", "tui", "showTurnDuration", "prefersReducedMotion",
 		"terminalProgressBarEnabled", "preferredNotifChannel", "companyAnnouncements", "cleanupPeriodDays",
 		"autoUpdatesChannel", "feedbackSurvey*", "extraKnownMarketplaces", "env.ANTHROPIC_LOG",
+		// The client sets and clears this by itself, around a notice that it shows once.
+		"skipAutoPermissionPrompt",
 		// These show in the list of servers.
 		"enabledMcpjsonServers", "disabledMcpjsonServers", "enableAllProjectMcpServers",
 	},
 	agent: []string{"agent", "outputStyle", "language", "effortLevel", "alwaysThinkingEnabled", "claudeMdExcludes"},
 	gates: []string{
 		"permissions", "hooks", "disableAllHooks", "sandbox", "autoMode", "disableAutoMode", "allowManaged*",
-		"skipDangerousModePermissionPrompt", "skipAutoPermissionPrompt",
+		"skipDangerousModePermissionPrompt",
 	},
 	additive: []string{"permissions.allow", "permissions.ask", "permissions.deny", "permissions.additionalDirectories"},
 }
