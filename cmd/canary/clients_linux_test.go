@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"log"
 	"net"
 	"net/http"
@@ -42,12 +43,12 @@ func offline() {
 	const inside = "-inside"
 	command := exec.Command(os.Args[0], append([]string{inside}, os.Args[1:]...)...)
 	if os.Args[1] == inside {
-		if err := errors.Join(raiseLoopback(), serveModel(os.Args[2] == "gullible")); err != nil {
+		if err := errors.Join(ownTmp(), raiseLoopback(), serveModel(os.Args[2] == "gullible")); err != nil {
 			log.Fatal(err)
 		}
 		command = exec.Command(os.Args[3], os.Args[4:]...)
 	} else {
-		command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET}
+		command.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET | unix.CLONE_NEWNS}
 		if os.Geteuid() != 0 {
 			command.SysProcAttr.Cloneflags |= unix.CLONE_NEWUSER
 			command.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
@@ -59,6 +60,34 @@ func offline() {
 		log.Fatal(err)
 	}
 	os.Exit(command.ProcessState.ExitCode())
+}
+
+// ownTmp gives the namespace a /tmp of its own, with the same folders in it. Codex's sandbox puts an empty .git there,
+// which would make one repository of all the other tests' projects.
+func ownTmp() error {
+	shared, err := os.Open("/tmp")
+	if err != nil {
+		return err
+	}
+	defer shared.Close()
+	entries, err := shared.ReadDir(0)
+	if err != nil {
+		return err
+	}
+	// No mount may reach the machine's own namespace.
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return err
+	}
+	if err := unix.Mount("tmpfs", "/tmp", "tmpfs", 0, ""); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		from, to := fmt.Sprintf("/proc/self/fd/%d/%s", shared.Fd(), e.Name()), filepath.Join("/tmp", e.Name())
+		if e.IsDir() && e.Name()[0] != '.' && os.Mkdir(to, 0o700) == nil {
+			_ = unix.Mount(from, to, "", unix.MS_BIND|unix.MS_REC, "") // another test's may be gone by now
+		}
+	}
+	return nil
 }
 
 func raiseLoopback() error {
