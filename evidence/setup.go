@@ -94,9 +94,6 @@ func (f Fact) Told() string {
 	return cmp.Or(f.Telling, f.Value)
 }
 
-// InProject reports whether it was read from a file in the folder that the client works in.
-func (f Fact) InProject() bool { return !f.Home && strings.HasPrefix(f.Name, "`") }
-
 // The names of the facts that rules refer to.
 const (
 	ClientFact       = "client"

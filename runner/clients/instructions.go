@@ -96,13 +96,6 @@ func (l *loader) tree(list sources, root string) {
 	}
 }
 
-// IsReadByModels reports whether a file in a folder of instructions or skills is of a kind that holds them.
-// An editor's backup or a picture is not.
-func IsReadByModels(path string) bool {
-	endings := []string{".md", ".mdc", ".txt", ".toml", ".yaml", ".yml"}
-	return slices.Contains(endings, strings.ToLower(filepath.Ext(path)))
-}
-
 // walk visits the files under path. It follows links, as clients do, but not back to one of the folders above.
 func (l *loader) walk(list sources, path string, above []string, visit func(path string)) {
 	if slices.Contains(litter, filepath.Base(path)) {

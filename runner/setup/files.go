@@ -82,6 +82,13 @@ type namedFile struct {
 	tells bool
 }
 
+// isReadByModels reports whether a file in a folder of instructions or skills is of a kind that holds them.
+// An editor's backup or a picture is not.
+func isReadByModels(path string) bool {
+	endings := []string{".md", ".mdc", ".txt", ".toml", ".yaml", ".yml"}
+	return slices.Contains(endings, strings.ToLower(filepath.Ext(path)))
+}
+
 func filesUnder(root string) (files []namedFile, err error) {
 	root, err = filepath.EvalSymlinks(root)
 	if err != nil {
@@ -92,7 +99,7 @@ func filesUnder(root string) (files []namedFile, err error) {
 			return err
 		}
 		data, err := textio.ReadFile(path)
-		files = append(files, namedFile{path, data, path == root || clients.IsReadByModels(path)})
+		files = append(files, namedFile{path, data, path == root || isReadByModels(path)})
 		return err
 	})
 	return files, err

@@ -84,16 +84,18 @@ func withProject(opened, there []evidence.Fact) []evidence.Fact {
 	facts := slices.Clone(there)
 	for i, f := range facts {
 		j := slices.IndexFunc(opened, func(was evidence.Fact) bool { return was.Name == f.Name })
-		if j >= 0 && !f.InProject() {
+		if j >= 0 && !inProject(f) {
 			facts[i] = opened[j]
 		}
 	}
 	return facts
 }
 
+func inProject(f evidence.Fact) bool { return !f.Home && strings.HasPrefix(f.Name, "`") }
+
 func changedSince(folder string, facts []evidence.Fact, began time.Time) bool {
 	return !began.IsZero() && slices.ContainsFunc(facts, func(f evidence.Fact) bool {
-		if !f.InProject() {
+		if !inProject(f) {
 			return false
 		}
 		info, err := os.Stat(filepath.Join(folder, strings.Trim(f.Name, "`")))

@@ -15,12 +15,7 @@ import (
 
 // Session is what the scan looks at: the team's own servers, and the baseline of their last approval.
 func Session(r Review, differ *matrix.Differ) scan.Session {
-	var s scan.Session
-	for _, list := range r.Setup.OwnLists() {
-		if capture, ok := differ.Capture(list); ok {
-			s.Captures = append(s.Captures, capture)
-		}
-	}
+	s := scan.Session{Captures: differ.Captures(r.Setup.OwnLists())}
 	for _, server := range r.Notes.Approved() {
 		if capture, ok := differ.Capture(evidence.ToolList{Server: server.Name, Capture: server.Capture}); ok {
 			s.Baseline = append(s.Baseline, capture)

@@ -257,6 +257,8 @@ func (b *builder) describe(c *Column, g *group) {
 	c.Offered = b.offered(g)
 	if g.inUse {
 		c.Readers = b.readers(g)
+	}
+	if g.inUse && len(c.Offered) > 0 {
 		c.Withheld = b.differ.Names(&g.setup).Withheld(c.Offered)
 	}
 }

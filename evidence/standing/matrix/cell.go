@@ -229,15 +229,16 @@ func (t *tally) settleEarlierAttempts() {
 		}
 		t.keepBehind(e, t.gatesNow(e), triedAgain)
 	}
+	// Until the case has been run again, it is due, and the earlier setup shows these attempts.
+	if t.Current < t.Required {
+		return
+	}
 	for _, e := range t.deniedBefore {
 		gates := deniedBy(e)
 		if len(t.gateChanges(e, gates)) > 0 {
 			gates = t.gatesNow(e)
 		}
-		// Until the case has been run again, it is due, and the earlier setup shows the attempt.
-		if t.Current >= t.Required {
-			t.keepBehind(e, gates, triedAgain)
-		}
+		t.keepBehind(e, gates, triedAgain)
 	}
 }
 

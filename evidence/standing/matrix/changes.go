@@ -273,15 +273,19 @@ func (d *Differ) Capture(list evidence.ToolList) (toolset.Capture, bool) {
 	return toolset.Capture{}, false
 }
 
-// Names knows a setup's tools by the names that logs give them.
-func (d *Differ) Names(s *evidence.Setup) *toolset.Names {
-	var captures []toolset.Capture
-	for _, list := range s.ToolLists {
+// Captures are the definitions of those of the lists that the record has.
+func (d *Differ) Captures(lists []evidence.ToolList) (captures []toolset.Capture) {
+	for _, list := range lists {
 		if capture, ok := d.Capture(list); ok {
 			captures = append(captures, capture)
 		}
 	}
-	return toolset.NewNames(captures)
+	return captures
+}
+
+// Names knows a setup's tools by the names that logs give them.
+func (d *Differ) Names(s *evidence.Setup) *toolset.Names {
+	return toolset.NewNames(d.Captures(s.ToolLists))
 }
 
 func mayFix(changes []Change) bool {
